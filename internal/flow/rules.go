@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 )
@@ -40,13 +41,22 @@ type Reading struct {
 	Options     json.RawMessage `json:"options,omitempty"`
 	RejectEmpty bool            `json:"reject_empty,omitempty"` // on_empty: reject
 	Shape       `json:"shape,omitzero"`
-	// Legacy marks a reading that was pinned before readings had a revision. Its file must give
-	// the messages that it gave then, so corrections that would change them do not apply.
-	Legacy bool `json:"-"`
+	// PinnedAt is the revision of a reading that an earlier release pinned, and otherwise zero. See Predates.
+	PinnedAt int `json:"-"`
+	// Found is what the scanner of a file found out that the flow does not say, such as a
+	// delimiter. The file's messages are read by it, and never guessed at again.
+	Found json.RawMessage `json:"-"`
 	// IsMessage marks the reading of one of the flow's own messages, whose file was in FileEncoding.
 	IsMessage    bool   `json:"-"`
 	FileEncoding string `json:"-"`
 }
+
+// readingRevision is that of the stored format.
+const readingRevision = 3
+
+// Predates reports whether the reading was pinned before a revision. Its file must give the
+// messages that it gave then, so that revision's corrections to them do not apply.
+func (r Reading) Predates(revision int) bool { return r.PinnedAt != 0 && r.PinnedAt < revision }
 
 // storedReading is a Reading's JSON.
 type storedReading struct {
@@ -57,21 +67,19 @@ type storedReading struct {
 // readingFields is a Reading without its methods.
 type readingFields Reading
 
-// MarshalJSON adds the revision, unless the reading is Legacy.
+// MarshalJSON adds the revision.
 func (r Reading) MarshalJSON() ([]byte, error) {
-	stored := storedReading{readingFields: readingFields(r)}
-	if !r.Legacy {
-		stored.Revision = 2
-	}
-	return json.Marshal(stored)
+	return json.Marshal(storedReading{readingFields(r), cmp.Or(r.PinnedAt, readingRevision)})
 }
 
-// UnmarshalJSON marks a reading with no revision as Legacy.
+// UnmarshalJSON notes an earlier revision. The first was not written down.
 func (r *Reading) UnmarshalJSON(data []byte) error {
 	var stored storedReading
 	err := json.Unmarshal(data, &stored)
 	*r = Reading(stored.readingFields)
-	r.Legacy = stored.Revision == 0
+	if stored.Revision < readingRevision {
+		r.PinnedAt = max(stored.Revision, 1)
+	}
 	return err
 }
 

@@ -30,6 +30,8 @@ type Staged struct {
 	Message
 	Ordinal               int
 	Path, Name, Extension string
+	// Reading is the flow's, with what was found in the file.
+	Reading *flow.Reading
 }
 
 // ToDir writes each message of a file to dir, which it makes if need be, as <key>.xml, or
@@ -62,6 +64,7 @@ func ToDir(ctx context.Context, src record.Source, reading flow.Reading, dir str
 	}
 
 	summary := s.Summary()
+	s.reading.Found = summary.Found
 	names, err := s.finishStaged(ctx, stage, options)
 	if err != nil {
 		return Summary{}, err

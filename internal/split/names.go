@@ -72,7 +72,7 @@ func (s *Splitter) finishStaged(ctx context.Context, stage *stage, options DirOp
 func (s *Splitter) describe(stage *stage, ordinal int, numbers *spill.Array[uint32]) Staged {
 	m := Staged{
 		Message: s.table.message(ordinal), Ordinal: ordinal, Path: stage.path(stagedName(ordinal)),
-		Name: strconv.Itoa(ordinal + 1), Extension: format.Named(s.reading.Format).Extension,
+		Name: strconv.Itoa(ordinal + 1), Extension: format.Named(s.reading.Format).Extension, Reading: &s.reading,
 	}
 	m.Key, m.Fields = bytes.Clone(m.Key), bytes.Clone(m.Fields)
 	if s.reading.Keyed() {

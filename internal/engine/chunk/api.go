@@ -38,9 +38,8 @@ type Set struct {
 // Result is what reading a whole file found.
 type Result struct {
 	record.Progress
-	Number   string // see record.Summary
-	Warnings []string
-	SHA256   string // see split.Summary; only if the flow looks for duplicates
+	record.Summary
+	SHA256 string // see split.Summary; only if the flow looks for duplicates
 }
 
 // Pace lets the caller decide when to save and when to stop. Neither changes what is written.

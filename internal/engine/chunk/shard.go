@@ -143,5 +143,5 @@ func (sh *sharder) finish() (Result, error) {
 	}
 	summary := sh.splitter.Summary()
 	summary.Bytes = sh.size
-	return Result{Progress: sh.progress(summary.Progress), Number: summary.Number, Warnings: summary.Warnings, SHA256: summary.SHA256}, nil
+	return Result{Progress: sh.progress(summary.Progress), Summary: summary.Summary, SHA256: summary.SHA256}, nil
 }

@@ -107,7 +107,7 @@ func (w *mergeWriter) readingOf(ctx context.Context, member *state.Message) (flo
 		}
 		w.batch = b
 	}
-	return w.batch.Rules.Reading, nil
+	return w.batch.Reading(), nil
 }
 
 // wrapper returns what stands before a merged document's members, and after them.

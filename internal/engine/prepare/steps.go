@@ -133,7 +133,7 @@ func (s *stepper) runStep(ctx context.Context) stepResult {
 		call := s.MessageCall(s.flow, configured[i].Endpoint, m.Steps.Calls[i].Key, m, result.document)
 		call.Step, call.Source = configured[i], s.batch.Name()
 		if s.batch.Rules != nil {
-			call.Reading = &s.batch.Rules.Reading
+			call.Reading = new(s.batch.Reading())
 		}
 		mapped := result.document
 		if configured[i].Map {

@@ -65,7 +65,7 @@ func (p *pass) seal(result chunk.Result) outcome {
 				return p.rejection(state.Rejection{Cause: err.Error()}).firstPass(ctx, ch, b)
 			}
 			b.State, b.Progress, b.Number = state.BatchSealed, progress, number
-			b.SHA256, b.Warnings = result.SHA256, result.Warnings
+			b.SHA256, b.Warnings, b.Found = result.SHA256, result.Warnings, result.Found
 			b.MarkDue(ch.Overdue)
 			b.Log(state.Event{Time: ch.Now, Kind: state.EventSealed})
 			ch.After(func() {

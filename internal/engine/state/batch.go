@@ -2,6 +2,7 @@ package state
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -87,6 +88,11 @@ type Batch struct {
 	Rereads       int    `json:"rereads,omitempty"`
 	RereadFailure string `json:"lost,omitempty"`
 
+	// Found is what reading the file found out: see Reading.
+	Found json.RawMessage `json:"found,omitempty"`
+	// FirstControl is the first of the control numbers that are reserved for its messages, or zero.
+	FirstControl int64 `json:"first_control,omitempty"`
+
 	Warnings []string `json:"warnings,omitempty"`
 	SHA256   string   `json:"sha256,omitempty"`
 	Number   *int64   `json:"number,omitempty"` // the sender's
@@ -144,6 +150,13 @@ func (r Rejection) String() string {
 
 // Flow is the name of the batch's flow.
 func (b *Batch) Flow() string { return b.Upload.Flow }
+
+// Reading is how the batch's file was read, and so how its messages are. The batch must have Rules.
+func (b *Batch) Reading() flow.Reading {
+	reading := b.Rules.Reading
+	reading.Found = b.Found
+	return reading
+}
 
 // Task is the task that moves the batch on, or Done if it waits for something else.
 func (b *Batch) Task() port.Task {

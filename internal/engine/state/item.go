@@ -13,7 +13,7 @@ import (
 )
 
 // Format is the version of the stored format that this code writes.
-const Format = 2
+const Format = 3
 
 // The lanes. An item is in at most one.
 const (

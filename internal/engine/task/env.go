@@ -106,7 +106,7 @@ func (env *Env) Chunks(b *state.Batch, pass int) chunk.Set {
 		Expires:      env.Now().Add(env.Tuning.ChunkLife),
 	}
 	if b.Rules != nil {
-		set.Reading = b.Rules.Reading
+		set.Reading = b.Reading()
 	}
 	return set
 }

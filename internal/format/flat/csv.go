@@ -72,7 +72,7 @@ func (s *csvScanner) prepare() error {
 			return faultf(header.at, "the header has %d columns, more than the limit of %d", header.count, maxColumns)
 		}
 		s.state.Delimiter, s.state.Columns = string(rune(l.delimiter)), header.cells
-		s.state.Trailing, s.state.Filled = l.trailing() && !s.rules.Legacy, l.filledColumns()
+		s.state.Trailing, s.state.Filled = l.trailing() && !s.rules.Predates(2), l.filledColumns()
 		if header.at.Line > 0 {
 			at, s.headerAt = header.at, header.at.Offset
 		}

@@ -67,7 +67,7 @@ func (s *scanner) findLayout() (*layout, error) {
 		case len(names) > 0:
 			l.findNamedHeader(names)
 		default:
-			l.guessHeader(!s.rules.Legacy)
+			l.guessHeader(!s.rules.Predates(2))
 		}
 	}
 	best, rival := rank(layouts)
@@ -181,7 +181,7 @@ func (l *layout) splitsARow() bool {
 // noHeader says why no row holds the names, and what the likeliest header does hold.
 func (s *scanner) noHeader(layouts []*layout, names []string) error {
 	for _, l := range layouts {
-		l.guessHeader(!s.rules.Legacy)
+		l.guessHeader(!s.rules.Predates(2))
 	}
 	best, _ := rank(layouts)
 	if best.broken != nil && (best.header < 0 || best.rows[best.header].count == 1) {

@@ -49,7 +49,7 @@ type lineScanner struct {
 func newLineScanner(s *scanner) *lineScanner {
 	said := s.rules.Flat.ColumnsIn
 	doubtful := said == "" && s.rules.hasKeyPart(selector.isColumns) || said != "characters" && s.rules.hasKeyPart(selector.countsCharacters)
-	return &lineScanner{scanner: s, measuring: doubtful && !s.rules.Legacy && !s.rules.IsMessage && s.ruler.Width([]byte("a")) == 1}
+	return &lineScanner{scanner: s, measuring: doubtful && !s.rules.Predates(2) && !s.rules.IsMessage && s.ruler.Width([]byte("a")) == 1}
 }
 
 func (r *rules) hasKeyPart(test func(selector) bool) bool {

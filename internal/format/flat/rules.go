@@ -115,7 +115,7 @@ func (r *rules) compileSyntax() error {
 		return errors.New("blank_key: the flow has no key: set key, or leave blank_key out")
 	}
 	r.fillKeys = o.BlankKey != ""
-	r.syntax = syntax{quoting: quoting{quote: quote[0]}, length: o.RecordLength, inBytes: o.ColumnsIn == "bytes", legacy: r.Legacy}
+	r.syntax = syntax{quoting: quoting{quote: quote[0]}, length: o.RecordLength, inBytes: o.ColumnsIn == "bytes", legacy: r.Predates(2)}
 	// A quote that escapes itself is the usual doubling.
 	if escape != quote {
 		r.syntax.escape = escape[0]

@@ -156,7 +156,7 @@ func (s *scanner) begin() error {
 	}
 	first := bytes.IndexAny(text, "\r\n")
 	// Elsewhere U+0085 is likelier to be the ellipsis of windows-1252, read as ISO-8859-1.
-	s.nel = !s.rules.Legacy && s.length == 0 && (s.ebcdic || first < 0) && bytes.Contains(text, []byte(nel))
+	s.nel = !s.rules.Predates(2) && s.length == 0 && (s.ebcdic || first < 0) && bytes.Contains(text, []byte(nel))
 	s.state.NEL = s.nel
 	switch {
 	case all && isBlank(bytes.TrimPrefix(text, []byte(bom))):

@@ -90,7 +90,7 @@ func (s *csvScanner) checkTotal(r *row) (bad *fault, err error) {
 	if last && sure {
 		s.lastTotal = string(s.text[r.start:min(r.fields[at].end+1, r.end)])
 	}
-	if s.rules.Legacy {
+	if s.rules.Predates(2) {
 		sure = at == 0 && slices.Contains(totalWords[:legacyTotalWords], strings.TrimSuffix(fold(string(s.cell(r, 0))), ":"))
 	}
 	if text := s.text[r.start:r.end]; last && sure && slices.Contains(sums, "") {

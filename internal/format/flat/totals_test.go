@@ -157,7 +157,7 @@ func TestScanner_ReadsFields(t *testing.T) {
 
 func TestScanner_ReadsALegacyFileAsItWasRead(t *testing.T) {
 	legacy := func(r flow.Reading) flow.Reading {
-		r.Legacy, r.SetAside = true, true
+		r.PinnedAt, r.SetAside = 1, true
 		return r
 	}
 	runCases(t, []readCase{

@@ -7,6 +7,7 @@
 package record
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -115,6 +116,8 @@ func Each(s Scanner, visit func(*Event) error) error {
 type Summary struct {
 	Number   string   // the text at Reading.NumberAt, trimmed; empty if it is not there
 	Warnings []string // such as having no records, with the names that the file does hold
+	// Found becomes flow.Reading.Found for the file's messages. It is the format's own JSON, and is stored.
+	Found json.RawMessage
 }
 
 // Error is a fault in a file. Reading the file again gives the same one.

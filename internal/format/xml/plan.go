@@ -73,7 +73,7 @@ func newPlan(reading flow.Reading) (*plan, error) {
 	if len(reading.Types) == 0 {
 		return nil, errors.New("the flow has no type of record")
 	}
-	p := &plan{reading: reading, legacy: reading.Legacy, alone: reading.NoEnvelope, encodes: reading.OutputEncoding != ""}
+	p := &plan{reading: reading, legacy: reading.Predates(2), alone: reading.NoEnvelope, encodes: reading.OutputEncoding != ""}
 	p.seesDefaults = p.alone
 	if err := p.addOptions(reading.Options); err != nil {
 		return nil, err

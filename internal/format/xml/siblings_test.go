@@ -60,7 +60,7 @@ func TestScanner_WarnsOfWhatGoesAstray(t *testing.T) {
 
 // The first release copied every header into every message, and its unfinished batches must go on so.
 func TestScanner_MakesNoGroupsForALegacyReading(t *testing.T) {
-	o := scanFile(utf8Declaration+`<b><h>1</h><r/><h>2</h><r/></b>`, with(reading("r", "../h"), func(r *flow.Reading) { r.Legacy = true }))
+	o := scanFile(utf8Declaration+`<b><h>1</h><r/><h>2</h><r/></b>`, with(reading("r", "../h"), func(r *flow.Reading) { r.PinnedAt = 1 }))
 	if got, want := o.messages()["1"], utf8Declaration+`<b><h>1</h><r/><h>2</h></b>`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

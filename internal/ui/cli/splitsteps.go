@@ -79,7 +79,7 @@ func (s *splitSteps) finish(ctx context.Context, messages []split.Staged) error 
 // take runs one message's steps. One that fails keeps the document that the step was given,
 // under a name that no receiver's pattern matches.
 func (s *splitSteps) take(ctx context.Context, m *split.Staged) (failure string, err error) {
-	reading := &s.flow.Reading
+	reading := m.Reading
 	file, err := os.OpenFile(m.Path, os.O_RDWR, 0)
 	if err != nil {
 		return "", err
