@@ -72,6 +72,9 @@ func (p *pass) seal(result chunk.Result) outcome {
 				p.OnProgress(b.ID, progress)
 				p.Count(metric.RecordsRead, progress.Records)
 				p.Log.Info("batch sealed", "flow", b.Flow(), "batch", b.ID, "records", progress.Records, "messages", progress.Messages)
+				for _, warning := range result.Warnings {
+					p.Log.Warn("batch has a warning", "flow", b.Flow(), "batch", b.ID, "source", b.Name(), "warning", warning)
+				}
 			})
 			return nil
 		},

@@ -90,6 +90,9 @@ type Message struct {
 
 	// Revision counts the times that a document was corrected after a receiver may have seen it.
 	Revision int `json:"revision,omitempty"`
+	// Nonce is new for each resend and repair. It keeps their idempotency keys apart from those of
+	// a like decision that a restored store has forgotten.
+	Nonce string `json:"nonce,omitempty"`
 	// Refused holds, by call as in Facts, the SHA-256 of the first document that its receiver refused.
 	Refused map[string]string `json:"refused,omitempty"`
 	// Rebuilds counts the times that its document was lost, and made again.
@@ -204,6 +207,9 @@ func (m *Message) Facts(call string) outbound.Facts {
 	}
 	if m.Revision > 0 {
 		facts.IdempotencyKey += "-r" + strconv.Itoa(m.Revision)
+	}
+	if m.Nonce != "" {
+		facts.IdempotencyKey += "-" + m.Nonce
 	}
 	if m.Sequence > 0 {
 		facts.Sequence = m.Sequence
