@@ -83,8 +83,23 @@ func (f *Flow) References(e Endpoint) []string {
 	if e.Scheme != HTTP {
 		return nil
 	}
-	settings := slices.AppendSeq(e.Own().Credentials(), maps.Values(f.HeadersFor(e)))
+	settings := slices.AppendSeq(append(e.Own().Credentials(), e.Target), maps.Values(f.HeadersFor(e)))
 	settings = slices.DeleteFunc(settings, func(setting string) bool { return !IsReference(setting) })
 	slices.Sort(settings)
 	return slices.Compact(settings)
+}
+
+// EnvNames lists the variables that the flow's endpoints read with env:NAME, sorted.
+func (f *Flow) EnvNames() (names []string) {
+	settings := slices.Collect(maps.Values(f.Headers))
+	for _, e := range f.Endpoints() {
+		settings = append(settings, f.References(*e)...)
+	}
+	for _, setting := range settings {
+		if name, ok := strings.CutPrefix(setting, EnvPrefix); ok {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
