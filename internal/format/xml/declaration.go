@@ -39,8 +39,9 @@ type opening struct {
 	declaration string
 }
 
-// readOpening finds a file's encoding as XML's appendix F does.
-func readOpening(head []byte) (opening, error) {
+// readOpening finds a file's encoding as XML's appendix F does. charset is a media type's, or
+// empty: it holds where neither a byte-order mark nor the declaration names an encoding.
+func readOpening(head []byte, charset string) (opening, error) {
 	start := place{Line: 1}
 	var o opening
 	text, marked := head, false
@@ -64,7 +65,7 @@ func readOpening(head []byte) (opening, error) {
 	text = text[:min(len(text), maxDeclarationBytes)]
 	if !declarationStart.Match(text) {
 		o.declaration = utf8Declaration + "\n"
-		return o, nil
+		return o, o.assume(charset, marked)
 	}
 	parts := declarationSyntax.FindSubmatch(text)
 	if parts == nil {
@@ -73,6 +74,10 @@ func readOpening(head []byte) (opening, error) {
 	o.size += len(parts[0])
 	label := strings.Trim(string(parts[2]), `"'`)
 	o.declaration = declarationIn("UTF-8", parts)
+	// .NET declares UTF-16 when it writes XML to a string, which a server then sends in its own charset.
+	if label == "" || charset != "" && o.encoding == "" && strings.EqualFold(label, "UTF-16") {
+		return o, o.assume(charset, marked)
+	}
 	if cause := o.adopt(label, marked); cause != "" {
 		return o, start.fault("%s", cause)
 	}
@@ -96,11 +101,23 @@ func declare(head []byte, enc encoding.Encoding) []byte {
 	return append([]byte(declarationIn(input.EncodingName(enc), parts)), head[len(parts[0]):]...)
 }
 
+// assume takes a media type's charset, unless the first bytes have shown the encoding.
+func (o *opening) assume(charset string, marked bool) error {
+	if marked || o.encoding != "" {
+		return nil
+	}
+	enc, err := input.Encoding(charset)
+	if err != nil {
+		return place{Line: 1}.fault("the media type names an %v", err)
+	}
+	if enc != nil && !isUTF16(enc) {
+		o.encoding = charset
+	}
+	return nil
+}
+
 // adopt takes the encoding that the file declares, or says why its bytes disagree.
 func (o *opening) adopt(label string, marked bool) (cause string) {
-	if label == "" {
-		return ""
-	}
 	declared, err := input.Encoding(label)
 	if err != nil {
 		return "the file declares an " + err.Error()
@@ -158,13 +175,19 @@ func openLexer(src record.Source, size sizes) (*lexer, opening, error) {
 	if err != nil {
 		return nil, opening{}, err
 	}
-	o, err := readOpening(head)
+	o, err := readOpening(head, "")
 	if err != nil {
 		return nil, o, err
 	}
+	l, err := o.lexer(src, size)
+	return l, o, err
+}
+
+// lexer reads the file that has this opening.
+func (o opening) lexer(src record.Source, size sizes) (*lexer, error) {
 	l, err := newLexer(src, o.encoding, place{Line: 1}, size)
 	if err != nil {
-		return nil, o, err
+		return nil, err
 	}
 	for len(l.buf) < o.size {
 		if l.ended() {
@@ -174,9 +197,9 @@ func openLexer(src record.Source, size sizes) (*lexer, opening, error) {
 		}
 		if err != nil {
 			_ = l.source.Close()
-			return nil, o, err
+			return nil, err
 		}
 	}
 	l.start, l.pos = o.size, o.size
-	return l, o, nil
+	return l, nil
 }

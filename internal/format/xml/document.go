@@ -14,6 +14,10 @@ func Check(src record.Source) error {
 		return err
 	}
 	defer l.source.Close()
+	return l.checkRest()
+}
+
+func (l *lexer) checkRest() error {
 	for {
 		l.skimAll()
 		l.release()
@@ -25,25 +29,35 @@ func Check(src record.Source) error {
 	}
 }
 
-// Body streams a document as UTF-8 that can stand inside another's root: with no byte-order
-// mark, XML declaration, DOCTYPE or white space around the root element. If the document is
-// not well-formed, Body or the reader returns a *record.Error.
-func Body(document io.Reader) (io.Reader, error) {
+// lexDocument reads one document from a stream. charset is its media type's, or empty.
+func lexDocument(document io.Reader, charset string) (*lexer, error) {
 	head, err := io.ReadAll(io.LimitReader(document, headSize))
 	if err != nil {
 		return nil, err
 	}
-	// The lexer opens its source twice, and reads just the head the first time.
-	src := record.Source{Open: func(int64) (io.ReadCloser, error) {
-		return io.NopCloser(io.MultiReader(bytes.NewReader(head), document)), nil
-	}}
+	o, err := readOpening(head, charset)
+	if err != nil {
+		return nil, err
+	}
 	size := defaultSizes
-	size.window = size.piece // a merged document may have very many small parts
-	l, _, err := openLexer(src, size)
+	size.window = size.piece // there may be very many small documents
+	whole := io.NopCloser(io.MultiReader(bytes.NewReader(head), document))
+	l, err := o.lexer(record.Source{Open: func(int64) (io.ReadCloser, error) { return whole, nil }}, size)
 	if err != nil {
 		return nil, err
 	}
 	l.release()
+	return l, nil
+}
+
+// Body streams a document as UTF-8 that can stand inside another's root: with no byte-order
+// mark, XML declaration, DOCTYPE or white space around the root element. If the document is
+// not well-formed, Body or the reader returns a *record.Error.
+func Body(document io.Reader) (io.Reader, error) {
+	l, err := lexDocument(document, "")
+	if err != nil {
+		return nil, err
+	}
 	return &body{lex: l}, nil
 }
 
