@@ -15,6 +15,8 @@ type csvScanner struct {
 	current row
 	// headerAt is the header row's offset until it has been passed, and then -1.
 	headerAt int64
+	// accepted means that the rows were found to be records in their file. Where one stands in a message says nothing.
+	accepted bool
 
 	delimiter    []byte
 	wanted       []int // the column of each of rules.wanted
@@ -73,6 +75,9 @@ func (s *csvScanner) prepare() error {
 		}
 		s.state.Delimiter, s.state.Columns = string(rune(l.delimiter)), header.cells
 		s.state.Trailing, s.state.Filled = l.trailing() && !s.rules.Predates(2), l.filledColumns()
+		if s.accepted = l.known; l.known {
+			s.state.Trailing = s.known.Trailing
+		}
 		if header.at.Line > 0 {
 			at, s.headerAt = header.at, header.at.Offset
 		}
@@ -245,7 +250,7 @@ func (s *csvScanner) repeatsHeader(r *row) (bool, error) {
 			named[folded] = true
 		}
 	}
-	if named[fold(s.state.Columns[s.probe])] && len(named) > 1 && 2*len(named) >= len(s.names) {
+	if !s.accepted && named[fold(s.state.Columns[s.probe])] && len(named) > 1 && 2*len(named) >= len(s.names) {
 		return false, faultf(s.at, "this row is a second header, with other columns than the first: put each table in a file of its own")
 	}
 	return false, nil

@@ -31,6 +31,7 @@ type layout struct {
 	header    int         // index in rows; -1 if there is none
 	broken    error       // what ended rows early
 	doubt     *fault      // why header may be the wrong row
+	known     bool        // it is that of a message's file, and no guess
 }
 
 var excelSeparator = regexp.MustCompile(`^\x{feff}?"?(?i:sep)=([^"\r\n\x{80}-\x{10ffff}])"?[,;\t|]*(?:\r\n|\r|\n)`)
@@ -48,12 +49,15 @@ func (s *scanner) findLayout() (*layout, error) {
 		s.take(len(m[0]), 1)
 	}
 	if !all {
-		if text = s.wholeLines(text); len(text) == 0 {
+		if text = s.wholeLines(text); len(text) == 0 && !s.known.Bare {
 			return nil, faultf(s.at, "the first row is longer than the limit of %d KiB for a header", sampleSize>>10)
 		}
 	}
 	if !utf8.Valid(text) {
 		return nil, s.notUTF8(0)
+	}
+	if l, err := s.knownLayout(text); l != nil || err != nil {
+		return l, err
 	}
 	var layouts []*layout
 	for _, delimiter := range []byte(candidates) {

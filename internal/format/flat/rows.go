@@ -11,10 +11,10 @@ import (
 // rows visits each record of a CSV message, with a member for each column. Values are unquoted
 // and not trimmed. The message needs no key or totals.
 func rows(src record.Source, reading flow.Reading, visit func(row any) error) error {
-	if reading.NoEnvelope && len(reading.Flat.Columns) == 0 {
-		return &record.Error{Line: 1, Cause: "envelope: none has taken away the header row, which names the values: remove that key"}
+	table := flow.Reading{
+		Format: flow.CSV, Delimiter: reading.Delimiter, Flat: reading.Flat,
+		IsMessage: true, Found: reading.Found, PinnedAt: reading.PinnedAt,
 	}
-	table := flow.Reading{Format: flow.CSV, Delimiter: reading.Delimiter, Flat: reading.Flat, IsMessage: true}
 	// A row that states a total is no record.
 	for _, total := range reading.Totals {
 		table.Totals = append(table.Totals, flow.Total{At: total.At})
@@ -25,6 +25,9 @@ func rows(src record.Source, reading flow.Reading, visit func(row any) error) er
 		return err
 	}
 	defer s.Close()
+	if reading.NoEnvelope && len(reading.Flat.Columns) == 0 && s.known.Names == nil {
+		return &record.Error{Line: 1, Cause: "envelope: none has taken away the header row, and the names of the values were not kept: remove that key, or set columns"}
+	}
 	s.step = (&csvScanner{scanner: s}).next
 	return s.eachRow(func(c *cursor, r *row) error {
 		values := make([]string, len(s.state.Columns))

@@ -19,12 +19,14 @@ type scanner struct {
 	cursor
 	state state
 	rules *rules
+	known found        // in the file, if the text is a message
 	step  func() error // sets event, or returns why not
 
 	event      record.Event
 	began      place // of the event
 	ended      error
 	transcoded bool
+	marked     string // the encoding that a byte-order mark stands for
 	file       io.Closer
 	locator    *input.Locator
 
@@ -44,13 +46,26 @@ func newScanner(src record.Source, reading flow.Reading, checkpoint []byte) (*sc
 	if err != nil {
 		return nil, err
 	}
+	known, err := foundIn(reading)
+	if err != nil {
+		return nil, err
+	}
+	if len(checkpoint) == 0 {
+		st.LineEnd, st.NEL, st.Delimiter = known.LineEnd, known.NEL, known.Delimiter
+	}
 	head, err := input.Head(src, len(bom))
 	if err != nil {
 		return nil, err
 	}
 	enc, marked := input.Marked(head)
-	if !marked {
+	var mark string
+	switch {
+	case !marked:
 		enc = rules.encoding
+	case enc == nil:
+		mark = "utf-8"
+	default:
+		mark = "utf-16" // only the width of its characters matters
 	}
 	// Starting a byte early never asks for a range past the end, which S3 refuses.
 	early := int(min(st.Offset, 1))
@@ -66,12 +81,12 @@ func newScanner(src record.Source, reading flow.Reading, checkpoint []byte) (*sc
 	// A message is UTF-8, but its lines have the widths that they had in the file.
 	own := enc
 	if reading.IsMessage {
-		own, _ = input.Encoding(reading.FileEncoding) // the file was read by it
+		own, _ = input.Encoding(cmp.Or(known.Encoding, reading.FileEncoding)) // the file was read by it
 	}
 	syntax.ruler, syntax.ebcdic, syntax.nel = input.NewRuler(own), isEBCDIC(own), st.NEL
 	return &scanner{
 		cursor: cursor{syntax: syntax, reader: file, at: place{st.Line, st.Offset}},
-		state:  st, rules: rules, transcoded: enc != nil, file: file, locator: input.NewLocator(src, enc),
+		state:  st, rules: rules, known: known, transcoded: enc != nil, marked: mark, file: file, locator: input.NewLocator(src, enc),
 	}, nil
 }
 
@@ -130,7 +145,7 @@ func (s *scanner) Position() (line, offset int64) {
 }
 
 func (s *scanner) Summary() record.Summary {
-	summary := record.Summary{Warnings: s.state.Warnings}
+	summary := record.Summary{Warnings: s.state.Warnings, Found: s.describeFile()}
 	if s.state.Number != nil {
 		summary.Number = s.state.Number.Text
 	}
@@ -278,6 +293,8 @@ func (s *scanner) finish() error {
 		s.warnf("line %d (%q) looks like a total, but is taken as a record: if it is a total, set drop to a pattern for such rows", totals.First.Line, totals.First.Text)
 	}
 	switch {
+	case s.known.Bare:
+		return io.EOF
 	case s.rules.header != nil && s.state.Header == 0:
 		return faultf(place{Line: 1}, "no line above the records matches header %#q", s.rules.header)
 	case s.rules.trailer != nil && s.state.Trailer.Count == 0:

@@ -58,6 +58,9 @@ func mayHoldTotalWord(value []byte) bool {
 // value or the key. The label could also be a name, so only a last row with gaps and a sure label is
 // a bad record; any other gets a warning.
 func (s *csvScanner) checkTotal(r *row) (bad *fault, err error) {
+	if s.accepted {
+		return nil, nil
+	}
 	filled := func(f field) bool { return f.end > f.start }
 	if !slices.ContainsFunc(r.fields, filled) {
 		if err := s.row(r, s.delimiter[0], len(s.state.Columns)); err != nil {
