@@ -24,7 +24,7 @@ import (
 )
 
 // lastRelease is the commit that users upgrade from.
-const lastRelease = "671b28948c158024113d4f8ff7d980d7b476a833"
+const lastRelease = "c90b24e3c8c2842c7c7572d0f323b5852ae8f722"
 
 const (
 	upgradeStack = "Upgrade"
@@ -142,12 +142,21 @@ func storageOf(t *testing.T, stack *deployed) map[string]any {
 	return storage
 }
 
-func TestFormat1ItemsAndObjectsAreFinishedAsTheirReleaseWould(t *testing.T) {
+func TestItemsAndObjectsAreFinishedAsTheirReleaseWould(t *testing.T) {
 	t.Parallel()
-	receiver, a := midway.NewReceiver(t, filepath.Join(root, midway.Folder)), newAdapters(t)
-	a.ok(a.s3.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: new(midway.Bucket)}))
+	midway.Each(t, root, midway.Plain, finishThroughAdapters)
+}
+
+func TestXMLEngineItemsAndObjectsAreFinishedAsTheirReleaseWould(t *testing.T) {
+	t.Parallel()
+	midway.Each(t, root, midway.WithXMLEngine, finishThroughAdapters)
+}
+
+func finishThroughAdapters(t *testing.T, receiver *midway.Receiver) {
+	a := newAdapters(t)
+	a.ok(a.s3.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: &receiver.Bucket}))
 	put := func(o midway.Object) {
-		a.ok(a.s3.PutObject(t.Context(), &s3.PutObjectInput{Bucket: new(midway.Bucket), Key: &o.Key, Body: strings.NewReader(string(o.Body))}))
+		a.ok(a.s3.PutObject(t.Context(), &s3.PutObjectInput{Bucket: &receiver.Bucket, Key: &o.Key, Body: strings.NewReader(string(o.Body))}))
 	}
 	for _, object := range receiver.Objects() {
 		put(object)
@@ -157,11 +166,11 @@ func TestFormat1ItemsAndObjectsAreFinishedAsTheirReleaseWould(t *testing.T) {
 		a.ok(table.PutItem(t.Context(), &dynamodb.PutItemInput{TableName: &a.names.Table, Item: parseItem(t, text)}))
 	}
 	client := bucket.NewClient(a.cfg)
-	stack := receiver.Stack(midway.Storage{Table: a.Table, Objects: client.Objects(midway.Bucket), Inbox: client.Inbox(midway.Bucket), Put: put})
+	stack := receiver.Stack(midway.Storage{Table: a.Table, Objects: client.Objects(receiver.Bucket), Inbox: client.Inbox(receiver.Bucket), Put: put})
 	receiver.Expect(receiver.Finish(stack), "stack/calls.jsonl")
 }
 
-// parseItem reads DynamoDB's JSON, with the three types that format 1 uses.
+// parseItem reads DynamoDB's JSON, with the three types that the table uses.
 func parseItem(t *testing.T, text []byte) map[string]dynamotypes.AttributeValue {
 	var attributes map[string]struct {
 		S, N string

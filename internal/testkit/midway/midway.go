@@ -1,5 +1,5 @@
-// Package midway finishes the work that the release of format 1 was stopped in the middle of, and
-// checks that receivers get what that release went on to send them. The fixture's README lists the work.
+// Package midway finishes the work that a release was stopped in the middle of, and checks that
+// receivers get what that release went on to send them.
 package midway
 
 import (
@@ -19,14 +19,14 @@ import (
 	"testing"
 )
 
-// Folder is where the fixture is, from the repository's root.
-const Folder = "internal/ui/cli/testdata/stores/1-midway"
-
 // Engine has opened the stored work, with a Receiver's config.
 type Engine interface {
 	// Run returns when only an operator or another file can help.
 	Run()
 	ResumeAll()
+	Unpause(Route)
+	// Reread resumes each of a flow's batches.
+	Reread(flow string)
 	// Upload hands a file to a flow.
 	Upload(flow, path string)
 }
@@ -46,19 +46,23 @@ func (c Call) line() string {
 
 // Receiver is every endpoint of the fixture's flows. It accepts everything.
 type Receiver struct {
+	Fixture
+	// Folder is the fixture's, as an absolute path.
+	Folder string
 	// Config is the fixture's debatch.yaml, calling this receiver.
 	Config string
 
-	t      *testing.T
-	folder string
-	mu     sync.Mutex
-	phase  string
-	calls  []Call
+	t     *testing.T
+	mu    sync.Mutex
+	phase string
+	calls []Call
 }
 
-// NewReceiver starts the receiver for the fixture in a folder.
-func NewReceiver(t *testing.T, folder string) *Receiver {
-	r := &Receiver{t: t, folder: folder}
+// NewReceiver starts a fixture's receiver. root is the path to the repository's root.
+func NewReceiver(t *testing.T, root string, fixture Fixture) *Receiver {
+	folder, err := fixture.folder(root)
+	must(t, err)
+	r := &Receiver{Fixture: fixture, Folder: folder, t: t}
 	server := httptest.NewServer(r)
 	t.Cleanup(server.Close)
 	r.Config = strings.ReplaceAll(string(read(t, folder, "debatch.yaml")), "http://127.0.0.1:8080", server.URL)
@@ -89,13 +93,19 @@ func (r *Receiver) Finish(e Engine) []Call {
 
 	r.begin("2 resumed")
 	e.ResumeAll()
+	for _, route := range r.Paused {
+		e.Unpause(route)
+	}
+	for _, flow := range r.Mended {
+		e.Reread(flow)
+	}
 	e.Run()
 
 	r.begin("3 later files")
-	later, err := fs.Glob(os.DirFS(r.folder), "later/*/*")
+	later, err := fs.Glob(os.DirFS(r.Folder), "later/*/*")
 	must(r.t, err)
 	for _, path := range later {
-		e.Upload(filepath.Base(filepath.Dir(path)), filepath.Join(r.folder, path))
+		e.Upload(filepath.Base(filepath.Dir(path)), filepath.Join(r.Folder, path))
 	}
 	e.Run()
 
@@ -117,7 +127,7 @@ func (r *Receiver) Expect(calls []Call, recorded string) {
 	for _, call := range calls {
 		got[call.line()] = append(got[call.line()], call)
 	}
-	for _, want := range readLines[Call](r.t, r.folder, recorded) {
+	for _, want := range readLines[Call](r.t, r.Folder, recorded) {
 		line := want.line()
 		if len(got[line]) == 0 {
 			r.t.Errorf("%s: number %s never came", line, want.Header["Debatch-Sequence"])
@@ -130,7 +140,7 @@ func (r *Receiver) Expect(calls []Call, recorded string) {
 				r.t.Errorf("%s: %s is %q, and was %q", line, name, call.Header[name], value)
 			}
 		}
-		if call.Body != want.Body && !hasFields(call.Body, want.Body) {
+		if isNotice := call.Path == "POST /notify"; call.Body != want.Body && (!isNotice || !hasFields(call.Body, want.Body)) {
 			r.t.Errorf("%s: the body is\n%s\nand was\n%s", line, call.Body, want.Body)
 		}
 	}

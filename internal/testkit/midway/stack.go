@@ -13,12 +13,12 @@ import (
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
+	"github.com/debatch/debatch/internal/flow/config"
+	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/step"
+	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
-
-// Bucket is the name of the stack's bucket. It has no versioning, so that a test can give
-// each upload the version that the table knows it by.
-const Bucket = "debatch-midway"
 
 // Object is one object of the stack's bucket.
 type Object struct {
@@ -26,20 +26,20 @@ type Object struct {
 	Body []byte `json:"body"`
 }
 
-// Upload describes an object under inbox/.
-func (o Object) Upload() port.Upload {
+// UploadOf describes an object under inbox/.
+func (f Fixture) UploadOf(o Object) port.Upload {
 	return port.Upload{
-		Flow: filepath.Base(filepath.Dir(o.Key)), Address: "s3://" + Bucket + "/" + o.Key, Version: "null", Size: int64(len(o.Body)),
+		Flow: filepath.Base(filepath.Dir(o.Key)), Address: "s3://" + f.Bucket + "/" + o.Key, Version: "null", Size: int64(len(o.Body)),
 	}
 }
 
 // Items returns the stack's table, in DynamoDB's JSON.
 func (r *Receiver) Items() []json.RawMessage {
-	return readLines[json.RawMessage](r.t, r.folder, "stack/table.jsonl")
+	return readLines[json.RawMessage](r.t, r.Folder, "stack/table.jsonl")
 }
 
 // Objects returns what the stack's bucket held.
-func (r *Receiver) Objects() []Object { return readLines[Object](r.t, r.folder, "stack/bucket.jsonl") }
+func (r *Receiver) Objects() []Object { return readLines[Object](r.t, r.Folder, "stack/bucket.jsonl") }
 
 // Storage is a table and a bucket that hold the fixture's items and objects.
 type Storage struct {
@@ -52,18 +52,26 @@ type Storage struct {
 
 // Stack returns an engine that works on a stack's storage, with its queue and executions lost.
 func (r *Receiver) Stack(storage Storage) Engine {
-	e := enginetest.Configured(r.t, r.Config)
-	router := endpoint.New(endpoint.Options{})
+	flows, err := config.Parse(filepath.Join(r.Folder, "debatch.yaml"), []byte(r.Config), format.Validate)
+	must(r.t, err)
+	e := enginetest.New(r.t, enginetest.ByKey)
+	e.Env.Config = *flows // its steps' files are in the fixture's folder
+	xml := libxml.NewPool()
+	r.t.Cleanup(xml.Close)
+	router := endpoint.New(endpoint.Options{Schemes: step.Callers(xml)})
 	r.t.Cleanup(router.Close)
 	e.Env.Table, e.Env.Objects, e.Env.Inbox, e.Env.Endpoints = storage.Table, storage.Objects, storage.Inbox, router
-	return stack{r.t, e, storage}
+	return stack{r.t, r.Fixture, e, storage}
 }
 
 type stack struct {
 	t       *testing.T
+	fixture Fixture
 	engine  *enginetest.Engine
 	storage Storage
 }
+
+var decision = state.Decision{By: "a test"}
 
 // Run sweeps several times, since one piece of lost work may be waiting for another.
 func (s stack) Run() {
@@ -75,7 +83,18 @@ func (s stack) Run() {
 func (s stack) ResumeAll() {
 	for suspended, err := range (report.Reporter{Env: s.engine.Env}).Suspended(s.t.Context(), report.Filter{}) {
 		must(s.t, err)
-		must(s.t, operator.Operator{Env: s.engine.Env}.Resume(s.t.Context(), suspended.ID, state.Decision{By: "a test"}))
+		must(s.t, operator.Operator{Env: s.engine.Env}.Resume(s.t.Context(), suspended.ID, decision))
+	}
+}
+
+func (s stack) Unpause(route Route) {
+	must(s.t, operator.Operator{Env: s.engine.Env}.Unpause(s.t.Context(), state.Scope(route.Flow, route.Name), decision))
+}
+
+func (s stack) Reread(flow string) {
+	for b, err := range (report.Reporter{Env: s.engine.Env}).Outlines(s.t.Context(), report.BatchQuery{Flow: flow}) {
+		must(s.t, err)
+		must(s.t, operator.Operator{Env: s.engine.Env}.Resume(s.t.Context(), b.ID, decision))
 	}
 }
 
@@ -84,7 +103,7 @@ func (s stack) Upload(flow, path string) {
 	must(s.t, err)
 	object := Object{Key: "inbox/" + flow + "/" + filepath.Base(path), Body: body}
 	s.storage.Put(object)
-	upload := object.Upload()
+	upload := s.fixture.UploadOf(object)
 	upload.Time = s.engine.Env.Now()
 	job, err := engine.New(s.engine.Env).Admit(s.t.Context(), upload)
 	must(s.t, err)

@@ -11,9 +11,10 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/testkit/enginetest"
+	"github.com/debatch/debatch/internal/testkit/midway"
 )
 
-// releasedRun is what a command printed in the last release, in a copy of the midway store.
+// releasedRun is what a command printed in a release, in a copy of that release's midway store.
 // In Output, "<text>" stands for any words, "<time>" for any time and "<number>" for any number.
 type releasedRun struct {
 	Command string `json:"command"`
@@ -21,12 +22,21 @@ type releasedRun struct {
 	Output  any    `json:"output,omitempty"`
 }
 
-// Programs rely on these. Add lines to the file at each release, and never change one.
+// Programs rely on these. Add a file at each release, and never change one.
 func TestReleasedJSONFieldsKeepTheirMeaning(t *testing.T) {
 	t.Parallel()
-	store, _ := openMidway(t)
+	for file, fixture := range map[string]midway.Fixture{"output.jsonl": midway.Format1, "output-2.jsonl": midway.Format2} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			repeatReleasedRuns(t, file, fixture)
+		})
+	}
+}
+
+func repeatReleasedRuns(t *testing.T, file string, fixture midway.Fixture) {
+	store := openMidway(t, midway.NewReceiver(t, repositoryRoot, fixture))
 	enginetest.Check(t, os.CopyFS(filepath.Join(store.dir, "files"), os.DirFS("testdata/released/files")))
-	released, err := os.ReadFile("testdata/released/output.jsonl")
+	released, err := os.ReadFile(filepath.Join("testdata/released", file))
 	enginetest.Check(t, err)
 	for line := range strings.Lines(string(released)) {
 		var want releasedRun

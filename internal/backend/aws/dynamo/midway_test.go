@@ -15,14 +15,23 @@ import (
 	"github.com/debatch/debatch/internal/testkit/midway"
 )
 
-// The items are read through the SDK and this package, and the work is then done in memory.
+const root = "../../../.."
+
+func TestTableIsFinishedAsItsReleaseWould(t *testing.T) {
+	midway.Each(t, root, midway.Plain, finishInMemory)
+}
+
+func TestXMLEngineTableIsFinishedAsItsReleaseWould(t *testing.T) {
+	midway.Each(t, root, midway.WithXMLEngine, finishInMemory)
+}
+
+// finishInMemory reads the items through the SDK and this package, and then does the work in memory.
 // The LocalStack tests do all of it through the adapters.
-func TestFormat1TableIsFinishedAsItsReleaseWould(t *testing.T) {
-	receiver := midway.NewReceiver(t, "../../../../"+midway.Folder)
+func finishInMemory(t *testing.T, receiver *midway.Receiver) {
 	objects, inbox := memory.NewObjects(), memory.NewInbox()
 	put := func(o midway.Object) {
 		if strings.HasPrefix(o.Key, "inbox/") {
-			inbox.Add(o.Upload(), o.Body)
+			inbox.Add(receiver.UploadOf(o), o.Body)
 			return
 		}
 		enginetest.Check(t, objects.Put(t.Context(), o.Key, func(w io.Writer) error {

@@ -1,0 +1,1 @@
+<B><Order k="7"/><Order k="8"/><Order k="9"/></B>

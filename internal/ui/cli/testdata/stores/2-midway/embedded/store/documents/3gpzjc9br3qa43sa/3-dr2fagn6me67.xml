@@ -1,0 +1,1 @@
+<MappedEarlier key="C" sequence="1"/>

@@ -1,0 +1,1 @@
+<Mended key="D"/>

@@ -1,0 +1,1 @@
+<MappedEarlier key="A" sequence="1"/>

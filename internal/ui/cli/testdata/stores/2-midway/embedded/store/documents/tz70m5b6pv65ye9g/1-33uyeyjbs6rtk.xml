@@ -1,0 +1,1 @@
+<MappedEarlier key="B" sequence="3"/>

@@ -1,0 +1,1 @@
+<MappedEarlier key="D" sequence="3"/>

@@ -1,0 +1,2 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<B><R k="B" plant="S" n="2001"/></B>

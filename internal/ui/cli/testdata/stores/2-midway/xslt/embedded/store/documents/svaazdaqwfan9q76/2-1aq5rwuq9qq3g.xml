@@ -1,0 +1,1 @@
+<Order id="B" plant="S"><Line>1001</Line></Order>

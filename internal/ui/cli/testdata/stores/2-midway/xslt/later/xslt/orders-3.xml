@@ -1,0 +1,1 @@
+<B><R k="A" plant="N" n="later"/></B>
