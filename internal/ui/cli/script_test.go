@@ -55,7 +55,7 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return errors.Join(
 				os.CopyFS(filepath.Join(env.WorkDir, "examples"), os.DirFS(examples)),
-				os.CopyFS(filepath.Join(env.WorkDir, "stores"), os.DirFS("testdata/stores")))
+				os.CopyFS(filepath.Join(env.WorkDir, "stores", "1"), os.DirFS("testdata/stores/1")))
 		},
 	})
 }
