@@ -24,6 +24,13 @@ type progress struct {
 	Outer []value `json:"outer,omitempty"`
 	// Groups are those that are open, outermost first.
 	Groups []group `json:"groups,omitempty"`
+	// KeyDepth and KeyByHead say where the latest records' keys are read from: see keyDepth.
+	KeyDepth  int  `json:"key_depth,omitempty"`
+	KeyByHead bool `json:"key_by_head,omitempty"`
+	LastType  int  `json:"last_type,omitempty"`
+	// Headless says that a record had no key before it, and Standard that there was one of standardHeaders.
+	Headless bool `json:"headless,omitempty"`
+	Standard bool `json:"standard,omitempty"`
 	// Defaults has the default namespace in each open element, if records leave their envelope.
 	Defaults []string `json:"defaults,omitempty"`
 	// These are for a file with many roots.

@@ -36,6 +36,9 @@ type pendingTag struct {
 	name        string
 	start, end  int // in pending
 	dropIfEmpty bool
+	copied      bool // the flow names it in copy
+	filled      bool // it has attributes, text or children
+	traits
 }
 
 // take empties pending. The result is valid until more is added.
@@ -58,6 +61,16 @@ func (s *scanner) give(kind record.Kind, end int) {
 		event.Stated = append(event.Stated, at)
 	}
 	s.events, e.given = append(s.events, event), end
+}
+
+// skip leaves pending[start:end] out, after giving what is before it.
+func (s *scanner) skip(start, end int) {
+	e := &s.envelope
+	s.give(record.Envelope, start)
+	for len(e.stated) > 0 && e.stated[0].End <= end {
+		e.stated = e.stated[1:]
+	}
+	e.given = end
 }
 
 // giveRest makes envelope of the rest of pending, and empties it.
@@ -86,7 +99,9 @@ func (s *scanner) addEnvelope(tok token) error {
 			return e.overflow
 		}
 		e.opened--
-		s.placeAtEnd(l.depth + 2)
+		if err := s.placeAtEnd(l.depth + 2); err != nil {
+			return err
+		}
 		s.giveRest()
 		s.emit(record.Close, l.release())
 		return nil
@@ -99,6 +114,8 @@ func (s *scanner) addEnvelope(tok token) error {
 		if len(l.held()) <= record.MaxEnvelopeBytes {
 			return nil
 		}
+	case tok == text || tok == cdata:
+		e.tags[l.depth].filled = true
 	}
 	return s.keepHeld()
 }
@@ -111,7 +128,12 @@ func (s *scanner) noteStartTag() {
 		tag.name = string(name)
 	}
 	tag.start, tag.end = len(e.pending), len(e.pending)+len(l.held())
-	tag.dropIfEmpty = l.depth > 1 && slices.ContainsFunc(s.dropEmpty, func(p path) bool { return p.matches(&l.elements) })
+	matches := func(p path) bool { return p.matches(&l.elements) }
+	tag.dropIfEmpty, tag.copied = l.depth > 1 && slices.ContainsFunc(s.dropEmpty, matches), slices.ContainsFunc(s.copied, matches)
+	tag.filled = slices.ContainsFunc(l.attributes, func(a attribute) bool { return !l.declares(&a) })
+	tag.traits, e.tags[l.depth-1].structured = traits{at: l.locate(l.start), structured: tag.filled}, true
+	s.Standard = s.Standard || slices.Contains(standardHeaders, tag.name)
+	s.noteKey()
 	if (!l.empty || len(l.attributes) > 0) && !tag.dropIfEmpty {
 		s.countOf(l.depth, tag.name).Seen++
 	}
@@ -177,11 +199,12 @@ func (s *scanner) checkPlace() error {
 }
 
 // openScopes gives out what is pending, now that the open elements are known to hold a record.
-func (s *scanner) openScopes() {
+// likeLast says that the record has the type of the one before it.
+func (s *scanner) openScopes(likeLast bool) error {
 	e := &s.envelope
 	s.openDocument()
 	if len(e.pending) == 0 {
-		return
+		return nil
 	}
 	known, siblings := e.opened, e.siblings
 	for depth := known + 1; ; depth++ {
@@ -189,11 +212,22 @@ func (s *scanner) openScopes() {
 		for n < len(siblings) && siblings[n].depth == depth {
 			n++
 		}
-		s.placeBeforeRecord(siblings[:n], depth == known+1)
-		if siblings = siblings[n:]; depth > s.lex.depth {
+		tag, next := &e.tags[depth], ""
+		if depth <= s.lex.depth {
+			next = tag.name
+		}
+		at := afterRecords
+		if depth > known+1 {
+			at = beforeRecords
+		} else if likeLast && (next == "" || s.countOf(depth, next).Holds > 0) {
+			at = betweenRecords
+		}
+		if err := s.placeBeforeRecord(siblings[:n], at, next); err != nil {
+			return err
+		}
+		if siblings = siblings[n:]; next == "" {
 			break
 		}
-		tag := &e.tags[depth]
 		e.opened++
 		s.countOf(depth, tag.name).Holds++
 		s.give(record.Envelope, tag.start)
@@ -203,4 +237,5 @@ func (s *scanner) openScopes() {
 	for i := range s.Groups {
 		s.Groups[i].Holds = true
 	}
+	return nil
 }

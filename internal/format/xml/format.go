@@ -23,6 +23,8 @@ type options struct {
 	Roots string `json:"roots,omitempty" yaml:"roots"`
 	// DropEmpty names the parents that are left out when they hold no record.
 	DropEmpty []string `json:"drop_empty,omitempty" yaml:"drop_empty"`
+	// Copy names elements that go in every message around them, though they may not look like a header.
+	Copy []string `json:"copy,omitempty" yaml:"copy"`
 	// BodyXPath is BizTalk's setting. It is known only so that an error can say what to write.
 	BodyXPath string `json:"body_xpath,omitempty" yaml:"body_xpath"`
 }

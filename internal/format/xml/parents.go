@@ -15,6 +15,8 @@ type parentCount struct {
 	// Strays counts those that stood among the records, and Alone the heads that no record followed.
 	Strays int64 `json:"strays,omitempty"`
 	Alone  int64 `json:"alone,omitempty"`
+	// LeftOut counts those that held no record, and are in no message.
+	LeftOut int64 `json:"left_out,omitempty"`
 	// Grouped says that one has been part of a group.
 	Grouped bool `json:"grouped,omitempty"`
 	// Precedes names the head of the groups, if one of these stood before the first of them.
@@ -39,8 +41,7 @@ func (s *scanner) countOf(depth int, name string) *parentCount {
 	return count
 }
 
-// envelopeWarnings tells of elements that go where the user may not expect. Like any envelope, a
-// statement with no entries goes in every message around it, which may show one receiver another's data.
+// envelopeWarnings tells of elements that are in no message or, in a file that an earlier release began, in too many.
 func (s *scanner) envelopeWarnings() (warnings []string) {
 	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	for _, key := range slices.Sorted(maps.Keys(s.Parents)) {
@@ -49,17 +50,13 @@ func (s *scanner) envelopeWarnings() (warnings []string) {
 		case count.Alone > 0:
 			warn("%d <%s> that the key comes from have no record after them, and so are in no message: check the file", count.Alone, name)
 		case s.alone && count.Holds == 0 && count.Strays > 0:
-			warn("%d <%s> stand among the records, and are in no message: to send them too, name them in types; if that is meant, set drop: %[2]s", count.Strays, name)
-		case s.alone:
-		case count.Grouped && count.Precedes != "":
-			warn("the first <%s> stands before the <%s> that the key comes from, and so is in every message, while the others go with the records before them: "+
-				"if each belongs to the records after it, take the key, or one more part of it, from it, as in ../%[1]s/Id", name, count.Precedes)
-		case 0 < count.Holds && count.Holds < count.Seen:
-			warn("%d of the %d <%s> hold no record, and so are copied into the others' messages: "+
-				"to leave them out, set drop_empty: %[3]s; if each should go its own way, make %[3]q the record", count.Seen-count.Holds, count.Seen, name)
-		case count.Holds == 0 && count.Strays > 0:
-			warn("%d <%s> stand among the records, and are copied into every message around them: to leave them out, set drop: %[2]s; "+
-				"to send them too, name them in types; if each heads the records after it, take the key from it, as in ../%[2]s/Id", count.Strays, name)
+			warn("%d <%s> stand among the records, and are in no message", count.Strays, name)
+		case s.alone || s.reading.IsMessage:
+		case count.LeftOut > 0:
+			warn("%d of the %d <%s> hold no record, and so are in no message: if that is meant, set drop_empty: %[3]s; "+
+				"if each should go its own way, make %[3]q the record; if they belong in every message, set copy: %[3]s", count.LeftOut, count.Seen, name)
+		case s.copiesAll && (count.Strays > 0 || count.Grouped && count.Precedes != "" || 0 < count.Holds && count.Holds < count.Seen):
+			warn("some <%s> hold no record, and are copied into the messages around them, as an earlier release began this file", name)
 		}
 	}
 	if s.EmptyDocuments > 0 && s.Records > 0 {

@@ -16,18 +16,20 @@ type path struct {
 	up       int      // how many ../ it starts with
 	steps    []string // local names, or *
 	tests    []*test  // by step, with nil for one that has none; nil if no step has one
+	// qualifiers has, by step, the prefix or namespace that it was written with; nil if no step has one.
+	qualifiers []qualifier
 	// attribute is the last step as written, if that is one, and attributeLocal is it without its prefix.
 	attribute, attributeLocal string
 }
 
 var (
-	// localNameStep is a step as BizTalk writes it. Its group is the name.
-	localNameStep = regexp.MustCompile(`\*\[\s*local-name\(\)\s*=\s*['"]([^'"]+)['"]\s*(?:and\s+namespace-uri\(\)\s*=\s*(?:'[^']*'|"[^"]*")\s*)?\]`)
+	// localNameStep is a step as BizTalk writes it. Its groups are the name and the quoted namespace.
+	localNameStep = regexp.MustCompile(`\*\[\s*local-name\(\)\s*=\s*['"]([^'"]+)['"]\s*(?:and\s+namespace-uri\(\)\s*=\s*('[^']*'|"[^"]*")\s*)?\]`)
 	// stepSyntax's groups are a step's name and, if it has a test, that test's subject and quoted value.
 	stepSyntax = regexp.MustCompile(`^([^/\[]*)(?:\[\s*([^\s=\]/]+)\s*=\s*('[^']*'|"[^"]*")\s*\])?(?:/|$)`)
 )
 
-// withPlainNames rewrites BizTalk's steps. Names match in any namespace, so nothing is lost.
+// withPlainNames rewrites BizTalk's steps as their local names.
 func withPlainNames(text string) string {
 	return localNameStep.ReplaceAllString(strings.TrimSpace(text), "$1")
 }
@@ -66,6 +68,7 @@ func parsePath(text string) (path, error) {
 			p.attribute, p.attributeLocal = name, local
 		default:
 			p.steps = append(p.steps, local)
+			p.qualify(strings.TrimSuffix(name[:len(name)-len(local)], ":"))
 		}
 		if parts[2] != "" {
 			if len(p.steps) == before {
@@ -114,6 +117,9 @@ func isName(s string) bool { return s != "" && nameEnd([]byte(s), 0) == len(s) }
 // from returns the rest of p after its first n steps.
 func (p path) from(n int) path {
 	p.steps, p.absolute = p.steps[n:], false
+	if p.qualifiers != nil {
+		p.qualifiers = p.qualifiers[min(n, len(p.qualifiers)):]
+	}
 	return p
 }
 

@@ -19,9 +19,11 @@ func Validate(reading flow.Reading) error {
 
 // plan is a flow's reading options, parsed.
 type plan struct {
-	whole     bool // there is no record: the file passes through
-	reading   flow.Reading
-	legacy    bool // see flow.Reading
+	whole   bool // there is no record: the file passes through
+	reading flow.Reading
+	legacy  bool // see flow.Reading
+	// copiesAll means that whatever is no record is envelope, as in one key's message, and before revision 3.
+	copiesAll bool
 	alone     bool // records leave their envelope
 	manyRoots bool
 	// seesDefaults means that records need the default namespace that is in force around them.
@@ -30,6 +32,9 @@ type plan struct {
 	types        []recordType
 	drop         []path
 	dropEmpty    []path
+	copied       []path
+	keyPaths     []keyPath
+	ofParts      bool            // the records are named as parts of a document
 	totals       []*path         // where each is stated
 	counts       []record.Amount // what each record adds to the totals that count records
 	count        *path
@@ -74,7 +79,7 @@ func newPlan(reading flow.Reading) (*plan, error) {
 		return nil, errors.New("the flow has no type of record")
 	}
 	p := &plan{reading: reading, legacy: reading.Predates(2), alone: reading.NoEnvelope, encodes: reading.OutputEncoding != ""}
-	p.seesDefaults = p.alone
+	p.seesDefaults, p.copiesAll = p.alone, reading.Predates(3) || reading.IsMessage
 	if err := p.addOptions(reading.Options); err != nil {
 		return nil, err
 	}
@@ -86,7 +91,11 @@ func newPlan(reading flow.Reading) (*plan, error) {
 			return nil, err
 		}
 	}
+	p.keyPaths = keyPaths(p.types)
+	p.ofParts = slices.ContainsFunc(p.types, func(t recordType) bool { return partName.MatchString(t.record.spelled()) })
 	switch {
+	case len(p.copied) > 0 && (p.whole || p.alone):
+		return nil, errors.New("copy needs a record and its envelope: remove it")
 	case p.whole && len(p.types) > 1:
 		return nil, errors.New("each of several types needs a record: name its element")
 	case p.whole && (len(reading.Drop) > 0 || reading.Count != ""):
@@ -138,6 +147,13 @@ func (p *plan) addOptions(stored json.RawMessage) error {
 			return err
 		}
 		p.dropEmpty = append(p.dropEmpty, parent)
+	}
+	for _, text := range o.Copy {
+		element, err := elementPath("copy", text)
+		if err != nil {
+			return err
+		}
+		p.copied = append(p.copied, element)
 	}
 	return nil
 }
@@ -231,6 +247,9 @@ func (p *plan) addLookup(t *recordType, look lookup) error {
 	}
 	if err != nil {
 		return fmt.Errorf("%s %q: %w", look.option, look.text, err)
+	}
+	if p.reading.Predates(3) {
+		parsed.qualifiers = nil
 	}
 	look.path, look.outer = parsed, len(p.outer)
 	t.lookups = append(t.lookups, look)

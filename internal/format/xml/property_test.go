@@ -89,6 +89,10 @@ var readings = func() []flow.Reading {
 	for i := range all {
 		all[i].SetAside = i != 9
 	}
+	// The documents have all kinds of element among their records.
+	for _, i := range []int{0, 1, 6, 10} {
+		all[i].Options = []byte(`{"copy": ["*"]}`)
+	}
 	all[2].Drop, all[2].NumberAt = []string{"h"}, "id/v"
 	all[3].NumberAt = "/b/g/v"
 	all[7].Count = "/b/id/@k"

@@ -41,7 +41,7 @@ func (s *search) result() *value {
 	return &s.inner
 }
 
-func (s *search) done() bool { return s.outer != nil || s.inner.complete() }
+func (s *search) done() bool { return s.outer != nil || s.inner.complete() && s.inner.Doubt == 0 }
 
 // readRecord reads the rest of the record that has just started, and gives it out.
 func (s *scanner) readRecord(kind int) error {
@@ -67,7 +67,13 @@ func (s *scanner) readRecord(kind int) error {
 	if err != nil {
 		return err
 	}
-	s.openScopes()
+	if len(s.envelope.pending) > 0 {
+		s.KeyDepth, s.KeyByHead = s.keyDepth()
+	}
+	if err := s.openScopes(kind == s.LastType); err != nil {
+		return err
+	}
+	s.LastType = kind
 	event.Bytes = l.release()
 	if s.alone && event.Kind == record.Record {
 		s.current.alone.Write(event.Bytes[afterName:])
@@ -178,7 +184,7 @@ func (s *scanner) inspect(tok token) error {
 		case tok != startTag:
 			search.inner.see(l, tok)
 		case search.path.reaches(&l.elements, r.depth):
-			search.inner.begin(l, search.path)
+			search.inner.prefer(l, search.path)
 		}
 	}
 	if s.number == nil {
@@ -244,6 +250,7 @@ func (s *scanner) collect(event *record.Event) (cause string) {
 			continue
 		case len(text) == 0:
 			event.Keyless = look.option == forKey
+			s.Headless = s.Headless || event.Keyless && r.searches[i].outer != nil && !v.Found
 			return s.explainMissing(look, &r.searches[i])
 		case look.option == forExpect:
 			var ok bool

@@ -1,6 +1,7 @@
 package xml
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/debatch/debatch/internal/flow"
@@ -139,7 +140,7 @@ func (s *scanner) finish() error {
 	if err := s.keepHeld(); err != nil {
 		return err
 	}
-	if err := s.checkCount(); err != nil {
+	if err := cmp.Or(s.checkDocuments(), s.checkCount()); err != nil {
 		return err
 	}
 	s.giveRest()

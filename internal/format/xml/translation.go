@@ -59,7 +59,9 @@ func (s *scanner) readMisfit() error {
 		return err
 	}
 	s.Records++
-	s.openScopes()
+	if err := s.openScopes(false); err != nil {
+		return err
+	}
 	event := record.Event{Kind: record.Bad, Bytes: s.lex.release(), Amounts: slices.Clone(s.counts)}
 	for _, look := range s.types[0].lookups {
 		if look.addsUp() {

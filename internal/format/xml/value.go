@@ -16,6 +16,8 @@ type value struct {
 	Text  []byte `json:"text,omitempty"`
 	// Long says that the text, trimmed, is longer than a key may be. Text is then only its start.
 	Long bool `json:"long,omitempty"`
+	// Doubt is how ill the element's name fits its path's qualifiers. One that fits better takes its place.
+	Doubt int `json:"-"`
 	// Depth is that of the element, for as long as it is open.
 	Depth int `json:"depth,omitempty"`
 }
@@ -33,6 +35,19 @@ func (v *value) begin(l *lexer, p *path) {
 		v.Found, v.Depth = true, l.depth
 	} else if a := p.findAttribute(l); a != nil {
 		v.set(l.valueOf(a))
+	}
+}
+
+// prefer is begin, but lets an element that fits p's qualifiers better replace the value.
+func (v *value) prefer(l *lexer, p *path) {
+	if p.qualifiers == nil {
+		v.begin(l, p)
+		return
+	}
+	if doubt := p.doubt(l); (!v.Found || doubt < v.Doubt) && (p.attribute == "" || p.findAttribute(l) != nil) {
+		v.reset()
+		v.begin(l, p)
+		v.Doubt = doubt
 	}
 }
 

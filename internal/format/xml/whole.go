@@ -57,7 +57,7 @@ func (s *scanner) settled() bool {
 	}
 	for i := range s.current.searches {
 		v, optional := s.current.searches[i].result(), s.types[0].lookups[i].option == forField
-		if !v.complete() || len(v.trimmed()) == 0 && !optional {
+		if !v.complete() || v.Doubt > 0 && len(s.lex.held()) < record.MaxRecordBytes/2 || len(v.trimmed()) == 0 && !optional {
 			return false
 		}
 	}
