@@ -98,7 +98,7 @@ func (a decision) onBatch(ctx context.Context, id string) error {
 	case !b.Exists():
 		return unknown(id)
 	case b.State == state.BatchRejected && a.skips():
-		return notNow(id, "it was rejected, and holds nothing up")
+		return notNow(id, "it was rejected, and holds nothing up; dismiss it once it is dealt with")
 	case b.State == state.BatchRejected && b.Flow() == "":
 		return notNow(id, "it is in no flow's folder; upload it again, to inbox/<flow>/")
 	case a.skips() && !b.Closed.IsZero():
@@ -161,8 +161,7 @@ func (a decision) skipBatch(ctx context.Context, b *state.Batch) error {
 		return err
 	}
 	err = lifecycle.CloseBatch(ctx, a.change, b)
-	// An operator may have no config. The expiry task has, and sets the true time.
-	b.Schedule(state.LaneExpiry, a.change.Now)
+	a.scheduleExpiry(b)
 	return err
 }
 

@@ -15,7 +15,7 @@ const maxResends = 100
 
 // Resend has a finished message delivered again, behind whatever its convoy holds, and returns the
 // new delivery's id. For a flow with routes, id is that of one route's delivery.
-// What was delivered goes as it was. What was skipped first runs the steps that it had left.
+// The last version that was delivered goes as it was. If none was, it first runs the steps that it had left.
 func (o Operator) Resend(ctx context.Context, id string, d state.Decision) (resend string, err error) {
 	var asked state.Event
 	err = o.apply(ctx, d, state.EventResent, func(a decision) error {
@@ -48,10 +48,13 @@ func (o Operator) Resend(ctx context.Context, id string, d state.Decision) (rese
 			}
 		}
 		asked = a.event()
-		delivery := m.SendAgain(asked)
+		delivery := m.SendAgain(asked, o.Nonce())
 		resend = delivery.ID
 		a.change.Put(m)
-		return lifecycle.Enqueue(ctx, a.change, delivery)
+		if err := lifecycle.Enqueue(ctx, a.change, delivery); err != nil {
+			return err
+		}
+		return lifecycle.FollowResends(ctx, a.change, delivery)
 	})
 	return resend, err
 }
@@ -62,6 +65,8 @@ func checkResendable(id string, m *state.Message) error {
 		return unknown(id)
 	case m.Resend > 0:
 		return notNow(id, "it is itself a resend: name "+m.Original())
+	case m.MergedInto != "" && m.State == state.Skipped:
+		return notNow(id, "it was skipped, and only a merged message can be resent: upload its records again")
 	case m.MergedInto != "":
 		return notNow(id, "it is part of "+m.MergedInto+": name that instead")
 	case m.Routes != nil:

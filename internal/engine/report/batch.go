@@ -45,6 +45,9 @@ type Batch struct {
 	Gap      string    `json:"gap,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
 	Closed   time.Time `json:"closed,omitzero"`
+	// Undismissed means that it has a Problem, and is kept until an operator dismisses it.
+	Undismissed bool      `json:"undismissed,omitempty"`
+	Dismissed   time.Time `json:"dismissed,omitzero"`
 	// Behind is the batch under the flow's earlier rules that must close before this one has its turn.
 	Behind string `json:"behind,omitempty"`
 	// Executions are those that fanned it out, on a stack.
@@ -72,6 +75,7 @@ func (b Batch) Clean() bool {
 type BatchQuery struct {
 	Flow        string
 	Unfinished  bool
+	Undismissed bool
 	NewestFirst bool
 	After       string
 }
@@ -117,7 +121,7 @@ func (r Reporter) Outlines(ctx context.Context, q BatchQuery) iter.Seq2[Batch, e
 			if err != nil {
 				return err
 			}
-			if link.Row.Sort == q.After || q.Flow != "" && b.Flow() != q.Flow {
+			if link.Row.Sort == q.After || q.Flow != "" && b.Flow() != q.Flow || q.Undismissed && !b.Undismissed() {
 				continue
 			}
 			if view, err := r.batchView(ctx, b); err != nil || !yield(view) {
@@ -158,6 +162,7 @@ func (r Reporter) batchView(ctx context.Context, b *state.Batch) (Batch, error) 
 		MessagesDelivered: b.Tally.Messages - b.Tally.SkippedMessages, MessagesSkipped: b.Tally.SkippedMessages,
 		Warnings: b.Warnings, Closed: b.Closed, Executions: b.Executions, Cursor: store.UploadOrder(b),
 		Routes: talliedRoutes(b.Tally), numbered: b.Numbered, uncounted: b.Uncounted(), Rereadable: b.Rereadable(),
+		Undismissed: b.Undismissed(), Dismissed: b.Dismissed,
 	}
 	switch {
 	case b.Rejection != nil:

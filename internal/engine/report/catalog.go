@@ -52,7 +52,7 @@ func (c *Catalog) Outlines(ctx context.Context, r Reporter) iter.Seq2[*Batch, er
 					}
 					b = &view
 				}
-				if !b.Closed.IsZero() && !b.Rereadable {
+				if !b.Closed.IsZero() && !b.Rereadable && !b.Undismissed {
 					final[id] = b
 				}
 				if b.ID != "" && !yield(b) {

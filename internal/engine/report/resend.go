@@ -5,23 +5,39 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/debatch/debatch/internal/engine/state"
+	"github.com/debatch/debatch/internal/engine/store"
 )
 
-// Resendable lists the ids that a resend takes, each convoy's in its order. It leaves out what is
-// unfinished, and earlier resends. A query for one message is an error if that leaves nothing.
-func (r Reporter) Resendable(ctx context.Context, queries ...Query) ([]string, error) {
-	s := resendable{Reporter: r, positions: map[string]int64{}, merged: map[string]bool{}}
+// Resends is what some queries would have sent again.
+type Resends struct {
+	// IDs has each convoy's in its order.
+	IDs []string
+	// LeftOut counts the skipped messages that are not among them.
+	LeftOut int
+}
+
+// Resendable lists what a resend takes. It leaves out what is unfinished, and earlier resends. What was
+// skipped, and has not been delivered since, is taken only by a query that names its id or that state.
+// A query for one message is an error if it leaves nothing.
+func (r Reporter) Resendable(ctx context.Context, queries ...Query) (Resends, error) {
+	s := resendable{Reporter: r, positions: map[string]int64{}, leftOut: map[string]bool{}}
 	for _, q := range queries {
+		s.merged, s.takeSkipped = map[string]bool{}, q.ID != "" || slices.Contains(q.States, state.Skipped)
 		found, err := s.add(ctx, q)
 		if err != nil {
-			return nil, err
+			return Resends{}, err
 		}
 		if !found && q.ID != "" {
-			return nil, fmt.Errorf("%s has nothing to resend%s: only a first delivery that is delivered or skipped can be", q.ID, along(q.Route))
+			return Resends{}, fmt.Errorf("%s has nothing to resend%s: only a first delivery that is delivered or skipped can be", q.ID, along(q.Route))
 		}
 	}
+	for _, id := range s.ids {
+		delete(s.leftOut, id) // another query has named it
+	}
 	slices.SortStableFunc(s.ids, func(a, b string) int { return cmp.Compare(s.positions[a], s.positions[b]) })
-	return s.ids, nil
+	return Resends{IDs: s.ids, LeftOut: len(s.leftOut)}, nil
 }
 
 func along(route string) string {
@@ -35,29 +51,57 @@ type resendable struct {
 	Reporter
 	ids       []string
 	positions map[string]int64
-	merged    map[string]bool // those that have been looked at, and whether they had anything
+	leftOut   map[string]bool
+
+	// These are of the present query. merged has those that it has looked at, and whether they had anything.
+	merged      map[string]bool
+	takeSkipped bool
 }
 
 func (s *resendable) add(ctx context.Context, q Query) (found bool, err error) {
 	anyRoute := q
 	anyRoute.Route = "" // a member of a merged message has none of its own
 	for row, err := range s.Rows(ctx, anyRoute) {
+		if err != nil {
+			return false, err
+		}
+		merged, err := s.isMerged(ctx, row)
 		switch {
 		case err != nil:
-			return false, err
-		case row.MergedInto != "":
+		case merged:
 			if _, seen := s.merged[row.MergedInto]; !seen {
-				if s.merged[row.MergedInto], err = s.add(ctx, Query{ID: row.MergedInto, Route: q.Route}); err != nil {
-					return false, err
-				}
+				s.merged[row.MergedInto], err = s.add(ctx, Query{ID: row.MergedInto, Route: q.Route, States: q.States})
 			}
 			found = found || s.merged[row.MergedInto]
 		case !row.Finished.IsZero() && row.Resend == 0 && q.takes(row.Message):
-			if _, listed := s.positions[row.ID]; !listed {
-				s.ids, s.positions[row.ID] = append(s.ids, row.ID), row.Position
-			}
-			found = true
+			found, err = true, s.take(ctx, row)
+		}
+		if err != nil {
+			return false, err
 		}
 	}
 	return found, nil
+}
+
+// isMerged reports whether a merged message holds a row's records. One that was skipped by itself is in none.
+func (s *resendable) isMerged(ctx context.Context, row Row) (bool, error) {
+	if row.MergedInto == "" || row.State != state.Skipped || row.Finished.IsZero() {
+		return row.MergedInto != "", nil
+	}
+	merged, err := store.Message(row.MergedInto).Get(ctx, s.Table)
+	return err == nil && merged.State == state.Skipped, err
+}
+
+func (s *resendable) take(ctx context.Context, row Row) error {
+	if row.State == state.Skipped && !s.takeSkipped { // rule: what was skipped stays unsent
+		resends, err := store.Messages(ctx, s.Table, state.ResendIDs(row.ID, row.Resends))
+		if !slices.ContainsFunc(resends, func(m *state.Message) bool { return m.State == state.Delivered }) {
+			s.leftOut[row.ID] = true
+			return err
+		}
+	}
+	if _, listed := s.positions[row.ID]; !listed {
+		s.ids, s.positions[row.ID] = append(s.ids, row.ID), row.Position
+	}
+	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/debatch/debatch/internal/engine/state"
@@ -19,6 +20,20 @@ import (
 
 // Name is the last part of the batch's address.
 func (b Batch) Name() string { return path.Base(filepath.ToSlash(b.Source)) }
+
+// Problem says what is wrong with the file's content, if anything is.
+func (b Batch) Problem() string {
+	switch {
+	case b.State == state.BatchRejected:
+		return b.Cause
+	case b.SetAside > 0:
+		return humanize.Comma(b.SetAside) + " " + english.PluralWord(int(b.SetAside), "record", "") + " set aside, and not delivered"
+	case b.State == state.BatchFinished && b.Records == 0:
+		return "It has no records"
+	default:
+		return ""
+	}
+}
 
 // Rank says where the message is among its key's, such as "number 3".
 func (m Message) Rank() string {

@@ -3,7 +3,6 @@ package retire
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/lifecycle"
@@ -49,13 +48,16 @@ func (s Stage) expireBatch(ctx context.Context, job port.Job) (port.Job, error) 
 		if b.Closed.IsZero() || b.State == state.BatchExpired {
 			return nil
 		}
-		if !s.outlived(b.Flow(), b.Closed) {
-			lifecycle.ScheduleExpiry(ch, b, b.Flow(), b.Closed)
+		if b.Undismissed() { // rule: nothing undismissed expires
+			b.Unschedule() // its dismissal puts it back
+			ch.Put(b)
 			return nil
 		}
-		if holds, err := s.holdsEntries(ctx, b); holds || err != nil {
-			b.Schedule(state.LaneExpiry, ch.Now.Add(s.useRecheck(b.Flow())))
-			ch.Put(b)
+		if !s.outlived(b.Flow(), b.KeptSince()) {
+			lifecycle.ScheduleExpiry(ch, b, b.Flow(), b.KeptSince())
+			return nil
+		}
+		if waits, err := s.awaitEntry(ctx, ch, b); waits || err != nil {
 			return err
 		}
 		resending, err := s.resending(ctx, b)
@@ -111,7 +113,9 @@ func (s Stage) expireBatch(ctx context.Context, job port.Job) (port.Job, error) 
 	return done, update(func(ch *task.Change) error {
 		if forget {
 			ch.Delete(b)
-		} else if b.Exists() {
+			return s.wakeArchive(ctx, ch, b)
+		}
+		if b.Exists() {
 			b.Schedule(state.LaneExpiry, ch.Now.Add(stubRecheck))
 			ch.Put(b)
 		}
@@ -123,22 +127,6 @@ func (s Stage) expireBatch(ctx context.Context, job port.Job) (port.Job, error) 
 func (s Stage) useRecheck(flow string) time.Duration {
 	f, _ := s.Flow(flow)
 	return min(f.Keep, time.Hour)
-}
-
-// holdsEntries reports whether any batch that was made of an archive is left. The archive outlasts
-// them all, since it is the one to release their upload.
-func (s Stage) holdsEntries(ctx context.Context, archive *state.Batch) (bool, error) {
-	for ids := range slices.Chunk(state.EntryIDs(archive.ID, archive.Files), messagesPerRead) {
-		refs := make([]store.Ref[state.Batch], len(ids))
-		for i, id := range ids {
-			refs[i] = store.Batch(id)
-		}
-		batches, err := store.GetAll(ctx, s.Table, refs)
-		if err != nil || slices.ContainsFunc(batches, (*state.Batch).Exists) {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }
 
 // resending reports whether any of a closed batch's resends is unfinished. It counts those that

@@ -125,9 +125,13 @@ type Batch struct {
 	SkippedBy *Event `json:"skipped_by,omitempty"`
 	// Watched means that its flow is waiting to hear when it is closed.
 	Watched bool `json:"watched,omitempty"`
+	// HoldsArchive means that its archive is waiting to hear when it has expired.
+	HoldsArchive bool `json:"holds_archive,omitempty"`
 	// Executions are those that fanned it out, on a stack.
 	Executions []string  `json:"executions,omitempty"`
 	Closed     time.Time `json:"closed,omitzero"`
+	// Dismissed is when an operator said that what it did not deliver had been dealt with.
+	Dismissed time.Time `json:"dismissed,omitzero"`
 	History
 }
 
@@ -226,6 +230,7 @@ func (b *Batch) Resume(now time.Time, d Decision) {
 	case b.Rereadable():
 		b.State, b.Rules, b.Progress, b.Warnings, b.SHA256, b.Screened = BatchQueued, nil, record.Progress{}, nil, "", false
 		b.Pass++
+		b.Dismissed = time.Time{} // rule: a dismissal is of one reading
 		if b.Archive == "" {
 			b.Entry = nil // the new rules may pass an archive through whole
 		}

@@ -2,7 +2,6 @@ package state
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -73,20 +72,24 @@ func (m *Message) RouteIDs() (ids []string) {
 
 // DeliveryIDs names every delivery that was made straight from the message.
 func (m *Message) DeliveryIDs() []string {
-	ids := m.RouteIDs()
-	for n := range m.Resends {
-		ids = append(ids, DeliveryID(m.ID, strconv.Itoa(n+1)))
-	}
-	return ids
+	return append(m.RouteIDs(), ResendIDs(m.ID, m.Resends)...)
 }
 
+// delivery passes the nonce on, so that what a resend or a repair sends along routes has new keys too.
 func (m *Message) delivery(suffix string, event Event) *Message {
-	return &Message{
-		ID: DeliveryID(m.ID, suffix), Flow: m.Flow, Batch: m.Batch, Ordinal: m.Ordinal, Key: m.Key, Type: m.Type,
-		Syntax: m.Syntax, Records: m.Records, Bytes: m.Bytes, Fields: m.Fields, OneConvoy: m.OneConvoy,
-		Generation: m.Generation, Sequence: m.Sequence, Route: m.Route, Resend: m.Resend,
-		State: Ready, Document: m.Document, History: History{Events: []Event{event}},
+	d := &Message{
+		ID: DeliveryID(m.ID, suffix), Flow: m.Flow, Batch: m.Batch, Ordinal: m.Ordinal, Key: m.Key, OneConvoy: m.OneConvoy,
+		Generation: m.Generation, Sequence: m.Sequence, Route: m.Route, Resend: m.Resend, Nonce: m.Nonce,
+		State: Ready, History: History{Events: []Event{event}},
 	}
+	d.takeContent(m)
+	return d
+}
+
+// takeContent copies another message's document, and what is known of it.
+func (m *Message) takeContent(from *Message) {
+	m.Document, m.Type, m.Syntax = from.Document, from.Type, from.Syntax
+	m.Records, m.Bytes, m.Fields = from.Records, from.Bytes, from.Fields
 }
 
 // RouteTo hands a ready message to some routes, and returns its deliveries, which have no place yet.
@@ -123,15 +126,4 @@ func (m *Message) RouteFinished(d *Message, event Event) {
 		event.Kind, event.Text = EventDelivered, "on every route"
 		m.Finish(Delivered, event)
 	}
-}
-
-// SendAgain returns a new delivery of a finished message, which has no place yet.
-func (m *Message) SendAgain(event Event) *Message {
-	m.Resends++
-	d := m.delivery(strconv.Itoa(m.Resends), event)
-	d.Resend, d.Processed = m.Resends, m.State == Delivered
-	d.Step, d.Steps = m.Step, m.Steps
-	event.Subject = d.ID
-	m.Log(event)
-	return d
 }

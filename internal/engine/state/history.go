@@ -33,6 +33,7 @@ const (
 	EventRepaired   EventKind = "repaired"
 	EventResumed    EventKind = "resumed"
 	EventSkipped    EventKind = "skipped"
+	EventDismissed  EventKind = "dismissed"
 	EventFinished   EventKind = "finished"
 	EventPaused     EventKind = "paused"
 	EventUnpaused   EventKind = "unpaused"

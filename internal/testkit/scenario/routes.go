@@ -56,9 +56,9 @@ func resend(c *Case) {
 	monday := c.Upload(c.Orders("A3"))
 	held := c.Suspended("A")
 
-	ids, err := c.Report.Resendable(c.Context(), report.Query{Flow: c.Flow, Key: "A"})
+	found, err := c.Report.Resendable(c.Context(), report.Query{Flow: c.Flow, Key: "A"})
 	c.Must(err)
-	for _, id := range ids {
+	for _, id := range found.IDs {
 		_, err := c.operator.Resend(c.Context(), id, decision)
 		c.Must(err)
 	}

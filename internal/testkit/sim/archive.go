@@ -58,6 +58,8 @@ func (s *sim) checkRelease(upload *file) {
 	for _, f := range upload.holds {
 		if b := s.seen.batches[f.batch]; b != nil && b.Closed.IsZero() {
 			s.fail("%s is released while %s is %s", upload.name, f.name, b.State)
+		} else if b != nil {
+			s.checkDismissed(b)
 		}
 	}
 }

@@ -47,6 +47,13 @@ var bugs = []struct {
 	{"a batch rests before it has handed over", never("a batch is due until it has handed over"), "stranded|never comes to rest", nil},
 	{"a batch expires under a resend", never("a resend keeps its batch"), "expires while", resendsNearExpiry},
 	{"an archive's files are in no order", dropped("an archive's files take its place"), "has overtaken", zipsSeveral},
+
+	{"a batch expires undismissed", never("nothing undismissed expires"), "nobody has dismissed", keeps},
+	{"keep does not start afresh at a dismissal", never("keep starts at the dismissal"), "after its dismissal", resendsNearExpiry},
+	{"a dismissed batch is in no lane", dropped("a dismissed batch is listed to expire"), "never deleted", keeps},
+	{"an archive expires before its files", never("an archive outlasts its files"), "is released while|nobody has dismissed", keepsZip},
+	{"a resend sends its message's first version", never("a resend repeats the last version"), "not the last version", with(meddling, refusal)},
+	{"a bulk resend takes what was skipped", never("what was skipped stays unsent"), "which was skipped", with(meddling, refusal)},
 }
 
 func with(faults ...fault) func(*sim) bool {
@@ -61,6 +68,8 @@ func cursed(deadly bool) func(*sim) bool {
 
 func deploys(s *sim) bool           { return len(s.versions) > 1 }
 func endsConvoys(s *sim) bool       { return s.versions[0].ends() }
+func keeps(s *sim) bool             { return s.keep }
+func keepsZip(s *sim) bool          { return s.keep && zipsSeveral(s) }
 func forgetsContent(s *sim) bool    { return s.keep && s.screenTwins }
 func resendsNearExpiry(s *sim) bool { return s.keep && with(meddling, refusal)(s) }
 

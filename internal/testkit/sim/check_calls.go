@@ -18,6 +18,10 @@ func (s *sim) checkAttempt(c *call) {
 		s.fail("%s is called for %+v, which must go as it was delivered", c.endpoint, c.delivery())
 	}
 
+	if !isStep {
+		s.checkVersion(c)
+	}
+
 	busy := 1
 	for _, earlier := range s.seen.begun {
 		if earlier.inFlight && !earlier.worker.stalled && earlier.Route == c.Route && earlier.toDestination() != isStep {
@@ -45,7 +49,7 @@ func (s *sim) checkAttempt(c *call) {
 }
 
 func (s *sim) resendsDelivered(m *state.Message) bool {
-	return isResend(m) && s.madeFrom(m).State == state.Delivered
+	return isResend(m) && s.madeFrom(m).State == state.Delivered || s.seen.repeats[m.ID]
 }
 
 // checkKey checks that a receiver which drops a key that it has seen drops every repeat, and no
@@ -74,6 +78,8 @@ func (s *sim) checkKey(c *call) {
 			if sameKey {
 				s.fail("%s and %s get one key, %s", other.endpoint, c.endpoint, c.IdempotencyKey)
 			}
+		case s.seen.repeats[s.seen.deliveries[c.delivery()].ID] && !sameKey:
+			// It took up another version between the two.
 		case other.repairs() != c.repairs() || !sameBody && other.refused && !other.unconfirmed && !c.worker.stalled:
 			s.coverage["a correction is sent"]++
 			if sameKey {
@@ -90,8 +96,11 @@ func (s *sim) checkKey(c *call) {
 func (s *sim) checkSteps(sent *call) {
 	m := s.seen.deliveries[sent.delivery()]
 	if s.resendsDelivered(m) && sent.repairs() == "" {
-		first := deliveryOf(s.madeFrom(m))
-		if !slices.ContainsFunc(s.seen.accepted, func(c *call) bool { return c.delivery() == first && c.toDestination() && c.body == sent.body }) {
+		earlier := func(c *call) bool {
+			return c.ID == sent.ID && c.Route == sent.Route && c.Resend != sent.Resend && c.toDestination() && c.body == sent.body
+		}
+		// A version that went by routes has been to no receiver as it is.
+		if !slices.ContainsFunc(s.seen.accepted, earlier) && !s.everRouted(m) {
 			s.fail("%s is not what was delivered: %s", m.ID, sent.body)
 		}
 	}

@@ -74,17 +74,26 @@ func (s *sim) checkNothingUnfinished(expiring *state.Batch) {
 	}
 }
 
-// checkExpiry lets months pass, after which nothing of any file may be left in the table.
+// checkExpiry lets months pass, after which only what nobody has dismissed may be left, and that in no lane.
+// The operator then dismisses it, and after more months nothing of any file may be left in the table.
 func (s *sim) checkExpiry() {
 	if !s.keep || s.everRemoved() {
 		return
 	}
 	s.over = true
-	for range 4 {
-		s.pause(20 * 24 * time.Hour)
-		s.sweep()
+	passMonths := func() {
+		for range 4 {
+			s.pause(20 * 24 * time.Hour)
+			s.sweep()
+		}
+		s.pause(time.Hour)
 	}
-	s.pause(time.Hour)
+	passMonths()
+	if left := s.firstIn(state.LaneExpiry, state.LaneDue); left != "" {
+		s.fail("the sweep never lets go of %s", left)
+	}
+	s.invoke("dismiss", s.dismissAll)
+	passMonths()
 	for _, item := range s.table.stored.Items() {
 		kind, _, _ := strings.Cut(item.Partition, "/")
 		if slices.Contains([]string{"batch", "batches", "unfinished", "message", "positions", "members", "seen"}, kind) {

@@ -141,7 +141,7 @@ func (p plan) yaml(v *version) string {
 	add(v.merge, "merge: All")
 	add(v.overtake, "on_failure: continue")
 	add(p.notify, "notify: 'lambda:notify'")
-	add(p.keep, "keep: 30s")
+	add(p.keep, "keep: "+keepTime.String())
 	add(p.setAside, "on_bad_record: set_aside")
 	add(p.screenTwins, "duplicates: 1d")
 	return "flows: {" + flowName + ": {" + options + "}, " + flows + "}"

@@ -17,6 +17,7 @@ import (
 type call struct {
 	outbound.Facts
 	endpoint, body string
+	sha256         string
 	worker         *worker
 	config         *version
 	// accepted means that the receiver has acted on it.
@@ -54,7 +55,7 @@ func (s *sim) Call(ctx context.Context, made outbound.Call) (outbound.Receipt, e
 	if w.dead {
 		return outbound.Receipt{}, errInjected
 	}
-	c := &call{Facts: made.Facts, endpoint: made.Endpoint.Target, worker: w, config: w.config, inFlight: true}
+	c := &call{Facts: made.Facts, endpoint: made.Endpoint.Target, sha256: made.Body.SHA256, worker: w, config: w.config, inFlight: true}
 	defer func() { c.inFlight = false }()
 	if len(w.open) > 0 && !c.sharesScope(w.open[0]) {
 		w.open = nil

@@ -17,6 +17,14 @@ type observations struct {
 	begun, accepted []*call
 	// The ids that the operator has tried to decide on, and to skip.
 	decided, skipped map[string]bool
+	// repaired has those that the operator has tried to repair.
+	repaired map[string]bool
+	// dismissed is when a batch was dismissed, if that was since it was last read afresh.
+	dismissed map[string]time.Time
+	// lastVersion is the document that a message last had when it was delivered or routed, as itself or as a resend.
+	lastVersion map[delivery]state.Document
+	// repeats has the resends that have taken up another's version.
+	repeats map[string]bool
 	// mended counts the decisions on an id after the storm.
 	mended map[string]int
 	// resends counts the operator's requests to send a message again.
@@ -44,6 +52,7 @@ type requests struct{ tried, confirmed int }
 func newObservations() observations {
 	return observations{
 		decided: map[string]bool{}, skipped: map[string]bool{}, mended: map[string]int{},
+		repaired: map[string]bool{}, dismissed: map[string]time.Time{}, lastVersion: map[delivery]state.Document{}, repeats: map[string]bool{},
 		everSuspended: map[string]bool{}, everRejected: map[string]bool{},
 		batches: map[string]*state.Batch{}, messages: map[string]*state.Message{},
 		created: map[string]time.Time{}, arrived: map[string]time.Time{}, pausedSince: map[string]time.Time{},
@@ -94,6 +103,7 @@ func (s *sim) observeMessage(m *state.Message) {
 		s.fail("message %s has moved to another place", m.ID)
 	}
 	s.seen.messages[m.ID], s.seen.deliveries[deliveryOf(m)] = m, m
+	s.observeVersion(was, m)
 	if doc := m.Document; doc != nil && !s.objects.hasHeld(*doc) {
 		s.fail("message %s names a document that was never stored: %+v", m.ID, *doc)
 	}
@@ -126,6 +136,7 @@ func (s *sim) observeBatch(b *state.Batch) {
 	if s.seen.batches[b.ID] == nil {
 		s.seen.created[b.ID] = s.now
 	}
+	s.observeDismissal(s.seen.batches[b.ID], b)
 	if b.State != state.BatchExpired {
 		s.seen.batches[b.ID] = b
 	}

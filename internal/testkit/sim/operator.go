@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/document"
@@ -62,7 +63,7 @@ var decision = state.Decision{By: "the simulation"}
 
 func (s *sim) meddle(ctx context.Context) error {
 	o := operator.Operator{Env: s.env}
-	switch s.random.IntN(14) {
+	switch s.random.IntN(15) {
 	case 0:
 		return o.Pause(ctx, state.Scope(flowName, s.anyRoute()), decision)
 	case 1, 2, 3:
@@ -71,6 +72,8 @@ func (s *sim) meddle(ctx context.Context) error {
 		return s.decideOnAnything(ctx)
 	case 5, 6:
 		return s.resend(ctx)
+	case 7:
+		return s.dismiss(ctx, pick(s.random, s.files...).batch)
 	}
 	ids, err := s.needingAnOperator(ctx)
 	if len(s.seen.begun) > 0 {
@@ -94,8 +97,12 @@ func (s *sim) anyRoute() string {
 func (s *sim) resend(ctx context.Context) (err error) {
 	var ids []string
 	if f := pick(s.random, s.files...); f.batch != "" && s.random.IntN(3) == 0 {
-		ids, err = report.Reporter{Env: s.env}.Resendable(ctx, report.Query{Batch: f.batch, Route: s.anyRoute()})
+		ids, err = s.resendable(ctx, f)
 	} else if all := s.storedMessages(); len(all) > 0 {
+		// One that has been resent is likelier to have several versions.
+		if resent := slices.DeleteFunc(slices.Clone(all), func(m *state.Message) bool { return m.Resends == 0 }); len(resent) > 0 && s.random.IntN(2) == 0 {
+			all = resent
+		}
 		ids = []string{pick(s.random, all...).ID}
 	}
 	for i := 0; i < len(ids) && (err == nil || operator.Refused(err)); i++ {
@@ -212,6 +219,7 @@ func (s *sim) repair(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
+	s.seen.repaired[id] = true
 	corrected := string(text) + mark("repair"+s.env.Nonce())
 	return operator.Operator{Env: s.env}.ResumeWith(ctx, id, decision, inputtest.File("repaired.xml", corrected))
 }

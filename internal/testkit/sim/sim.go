@@ -29,6 +29,7 @@ const (
 	taskTime   = time.Minute
 	callTime   = 5 * time.Second
 	settleTime = 2 * time.Second
+	keepTime   = 30 * time.Second
 	sweepEvery = 20 * time.Second
 	// Faults, but for a curse, are injected until the storm is over. All must be finished by the deadline.
 	storm    = 4 * time.Minute

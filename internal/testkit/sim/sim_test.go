@@ -38,6 +38,7 @@ var rareMoments = []string{
 	"suspended: " + lifecycle.CauseDocumentLost, "suspended: " + lifecycle.CauseChunksLost, "suspended: " + deliver.CauseNoRoute,
 	"to and routes change places", "a route changes", "resume along a route", "repair along a route", "skip along a route",
 	"a resend is delivered", "a document is taken out of its pack", "a batch hands a message over", "an archive is unzipped",
+	"dismiss a batch", "a dismissed batch expires", "a resend repeats a repaired resend",
 }
 
 func story() io.Writer {

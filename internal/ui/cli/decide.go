@@ -139,28 +139,33 @@ func deciding(cmd *cobra.Command, done string, do act) *cobra.Command {
 	})
 }
 
-// decideEach records a decision about each id. A refusal of one does not stop the others.
-func (t *target) decideEach(ctx context.Context, ids []string, d state.Decision, decide func(id string, d state.Decision) error) (failed error) {
+// decideEach is recordEach for decisions that give the engine work.
+func (t *target) decideEach(ctx context.Context, ids []string, d state.Decision, decide func(id string, d state.Decision) error) error {
+	recorded, err := t.recordEach(ctx, ids, d, decide)
+	if recorded {
+		t.remindToRun()
+	}
+	return err
+}
+
+// recordEach records a decision about each id. A refusal of one does not stop the others.
+func (t *target) recordEach(ctx context.Context, ids []string, d state.Decision, decide func(id string, d state.Decision) error) (recorded bool, failed error) {
 	var err error
 	if d.By, err = t.who(ctx, d.By); err != nil {
-		return err
+		return false, err
 	}
-	recorded := false
 	for _, id := range ids {
 		switch err := decide(id, d); {
 		case operator.Refused(err):
 			warnf("%v", err)
 			failed = errReported
 		case err != nil:
-			return err
+			return recorded, err
 		default:
 			recorded = true
 		}
 	}
-	if recorded {
-		t.remindToRun()
-	}
-	return failed
+	return recorded, failed
 }
 
 func (t *target) remindToRun() {

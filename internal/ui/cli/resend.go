@@ -18,13 +18,15 @@ func resendCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resend ID... | --all",
 		Short: "Deliver finished messages again",
-		Long: `Deliver again what was delivered or skipped, in its order, behind whatever each convoy holds.
+		Long: `Deliver again the last version that was delivered, in order, behind whatever each convoy holds.
 Each has a new Idempotency-Key, the convoy's next sequence number, and Debatch-Resend.
-An id is a message's or a batch's. A skipped message first runs the steps that it had left.`,
+An id is a message's or a batch's. A skipped message is sent only if you name its own id or give
+--skipped, and first runs the steps that it had left.`,
 		Example: `  debatch resend 3c5e9qk1v0ht7m2a-7 --reason "lost in the ERP's restore"
   debatch resend --all --since 2027-01-08 --until 2027-01-08 --route north --dry-run`,
 	}
-	all := cmd.Flags().Bool("all", false, "every finished message that the other flags select")
+	all := cmd.Flags().Bool("all", false, "every delivered message that the other flags select")
+	skipped := cmd.Flags().Bool("skipped", false, "with --all or a batch's id, also send what was skipped")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only count what would be resent")
 	addQueryFlags(cmd, &query)
 	d := addDecisionFlags(cmd)
@@ -38,22 +40,29 @@ An id is a message's or a batch's. A skipped message first runs the steps that i
 		return nil
 	}
 	return onTarget(cmd, func(ctx context.Context, t *target, named []string) error {
+		if *skipped {
+			query.States = []state.MessageState{state.Delivered, state.Skipped}
+		}
 		queries := []report.Query{query}
 		if !*all {
-			queries = queriesFor(named, query.Route)
+			queries = queriesFor(named, query)
 		}
-		ids, err := t.report.Resendable(ctx, queries...)
-		switch {
-		case err != nil:
+		found, err := t.report.Resendable(ctx, queries...)
+		if err != nil {
 			return err
+		}
+		if found.LeftOut > 0 {
+			defer fmt.Printf("Left out %s: add --skipped to send what was skipped.\n", count(found.LeftOut, "skipped message"))
+		}
+		switch {
 		case *dryRun:
-			fmt.Printf("Would resend %s.\n", count(len(ids), "message"))
+			fmt.Printf("Would resend %s.\n", count(len(found.IDs), "message"))
 			return nil
-		case len(ids) == 0:
-			fmt.Println("Nothing that is delivered or skipped matches.")
+		case len(found.IDs) == 0:
+			fmt.Println("Nothing that can be resent matches.")
 			return nil
 		}
-		return t.decideEach(ctx, ids, *d, func(id string, d state.Decision) error {
+		return t.decideEach(ctx, found.IDs, *d, func(id string, d state.Decision) error {
 			resend, err := t.operator.Resend(ctx, id, d)
 			if err == nil {
 				fmt.Println("Resending", terminal.Text(id), "as", terminal.Text(resend))
@@ -63,13 +72,16 @@ An id is a message's or a batch's. A skipped message first runs the steps that i
 	})
 }
 
-func queriesFor(ids []string, route string) (queries []report.Query) {
+// queriesFor narrows a query to each of some ids in turn.
+func queriesFor(ids []string, query report.Query) (queries []report.Query) {
 	for _, id := range ids {
+		q := query
 		if state.KindOf(id) == state.KindBatch {
-			queries = append(queries, report.Query{Batch: id, Route: route})
+			q.Batch = id
 		} else {
-			queries = append(queries, report.Query{ID: id, Route: route})
+			q.ID = id
 		}
+		queries = append(queries, q)
 	}
 	return queries
 }

@@ -158,7 +158,7 @@ func (t *target) describeBatch(ctx context.Context, out table, id string) (any, 
 		return nil, err
 	}
 	out.fields("Batch", b.ID, "State", b.State, "Flow", b.Flow, "File", b.Source, "Version", b.Version, "Bytes", b.Size)
-	out.fields("In the archive of", b.Archive)
+	out.fields("In the archive of", b.Archive, "Dismissed", b.Dismissed)
 	if b.Number != nil {
 		out.row("Number", *b.Number)
 	}
@@ -173,7 +173,7 @@ func (t *target) describeBatch(ctx context.Context, out table, id string) (any, 
 		out.row("Holds", entry)
 	}
 	describeExecutions(out, b.Executions)
-	for _, note := range notes {
+	for _, note := range append(notes, t.dismissalNotes(b)...) {
 		out.row("Note", note)
 	}
 	events, err := t.report.Events(ctx, id)

@@ -24,11 +24,13 @@ func statusCommand() *cobra.Command {
 		Long:  "List the batches, oldest first. For each, records = delivered + waiting + suspended + set aside + skipped.",
 		Example: `  debatch status --data store
   debatch status --unfinished
+  debatch status --undismissed
   debatch status --flow production-orders --last 10 --json`,
 		Args: noArguments,
 	}
 	addFlowFilter(cmd, &query.Flow)
 	cmd.Flags().BoolVar(&query.Unfinished, "unfinished", false, "only the batches with work left")
+	cmd.Flags().BoolVar(&query.Undismissed, "undismissed", false, "only the rejected or empty files, and those with records set aside, that nobody has dismissed")
 	last := cmd.Flags().Uint("last", 0, "only the latest `N` batches")
 	asJSON := addJSONFlag(cmd)
 	return onTarget(cmd, func(ctx context.Context, t *target, _ []string) error {
@@ -68,7 +70,7 @@ func (t *target) printStatus(ctx context.Context, batches []report.Batch) error 
 		if err != nil {
 			return err
 		}
-		for _, note := range notes {
+		for _, note := range append(notes, t.dismissalNotes(b)...) {
 			remarks = append(remarks, b.ID+": "+note)
 		}
 	}

@@ -17,7 +17,7 @@ func (s *console) outlines(r *request) ([]*report.Batch, error) {
 }
 
 // batchStates are the choices of the filter by state.
-var batchStates = []string{"unfinished", "problem", "finished", "rejected", "set-aside", "empty", "suspended", "skipped"}
+var batchStates = []string{"unfinished", "undismissed", "problem", "finished", "rejected", "set-aside", "empty", "suspended", "skipped"}
 
 func hasState(b *report.Batch, name string) bool {
 	switch name {
@@ -25,6 +25,8 @@ func hasState(b *report.Batch, name string) bool {
 		return true
 	case "unfinished":
 		return b.Closed.IsZero()
+	case "undismissed":
+		return b.Undismissed
 	case "problem":
 		return troubled(b)
 	case "set-aside":
@@ -68,13 +70,31 @@ type batchesData struct {
 	Totals        batchTotals
 	Files         []file
 	Pager         pager
+	// DismissAll is the address of that decision, if every file that is listed waits for it.
+	DismissAll string
+}
+
+// filtered lists the batches that a request's filter selects, newest first.
+func (s *console) filtered(r *request) (batches []*report.Batch, err error) {
+	since, until, err := r.days("since", "until")
+	if err != nil {
+		return nil, err
+	}
+	all, err := s.outlines(r)
+	flow, name, wanted := r.text("flow"), r.text("name"), r.text("state")
+	for _, b := range all {
+		if (flow == "" || b.Flow == flow) && hasState(b, wanted) && report.Between(b.Uploaded, since, until) && nameHolds(b, name) {
+			batches = append(batches, b)
+		}
+	}
+	return batches, err
 }
 
 func (s *console) batches(r *request) (view, error) {
 	if r.text("unfinished") != "" {
 		r.Form.Set("state", "unfinished")
 	}
-	since, until, err := r.days("since", "until")
+	all, err := s.filtered(r)
 	if err != nil {
 		return view{}, err
 	}
@@ -82,17 +102,13 @@ func (s *console) batches(r *request) (view, error) {
 	if d.Flows, _, err = s.names(r.Context()); err != nil {
 		return view{}, err
 	}
-	all, err := s.outlines(r)
-	if err != nil {
-		return view{}, err
+	if len(all) > 0 && r.text("state") == "undismissed" {
+		d.DismissAll = linkWith("/confirm", r.fields("flow", "name", "state", "since", "until"), "do", "dismiss", "all", "on")
 	}
-	flow, name, wanted, after := r.text("flow"), r.text("name"), r.text("state"), r.text("after")
+	after := r.text("after")
 	var shown []*report.Batch
 	var last string
 	for _, b := range all {
-		if flow != "" && b.Flow != flow || !hasState(b, wanted) || !report.Between(b.Uploaded, since, until) || !nameHolds(b, name) {
-			continue
-		}
 		d.Totals.add(b)
 		switch {
 		case after != "" && b.Cursor >= after:

@@ -2,9 +2,7 @@ package console
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -33,15 +31,16 @@ type confirmation struct {
 	Edit string
 }
 
-// effects says what resume and skip do to each kind of id.
+// effects says what a decision does to each kind of id.
 var effects = map[state.Kind]map[string]string{
 	state.KindMessage: {
 		"resume": "It goes on now from where it stopped, with its document as it is, and is sent if nothing else holds it.",
 		"skip":   "It is not delivered. Its records count as skipped, and the messages behind it in its convoy are sent.",
 	},
 	state.KindBatch: {
-		"resume": "A suspended file goes on despite its cause. One that was rejected or empty is read again, by today's config.",
-		"skip":   "Whatever it has yet to deliver is not delivered, and counts as skipped. What waits behind it is sent.",
+		"resume":  "A suspended file goes on despite its cause. One that was rejected or empty is read again, by today's config.",
+		"skip":    "Whatever it has yet to deliver is not delivered, and counts as skipped. What waits behind it is sent.",
+		"dismiss": "It no longer needs attention. Once its flow's keep has passed, the store lets go of the file and of any records that were set aside.",
 	},
 	state.KindConvoy: {
 		"resume": "The convoy ends now, and what it holds is sent without the missing part.",
@@ -60,11 +59,17 @@ func (s *console) confirm(r *request) (_ view, err error) {
 	var p *plan
 	var c confirmation
 	var subject string
-	if r.text("do") == "resend" {
-		p = &plan{verb: verbs["resend"], act: s.resend}
+	switch do := r.text("do"); {
+	case do == "resend":
+		p = &plan{verb: verbs[do], act: s.resend}
 		subject, err = s.describeResend(r, p, &c)
-	} else if p, err = s.planOf(r); err == nil {
-		subject, err = s.describe(r, p, &c)
+	case do == "dismiss" && r.text("all") != "":
+		p = &plan{verb: verbs[do], act: s.operator.Dismiss}
+		subject, err = s.describeDismissals(r, p, &c)
+	default:
+		if p, err = s.planOf(r); err == nil {
+			subject, err = s.describe(r, p, &c)
+		}
 	}
 	if err != nil {
 		return view{}, err
@@ -159,45 +164,23 @@ func (s *console) describeID(r *request, id string, c *confirmation) (subject st
 	}
 }
 
-func (s *console) resend(ctx context.Context, id string, d state.Decision) error {
-	_, err := s.operator.Resend(ctx, id, d)
-	return err
-}
-
-// describeResend lists the messages once, so that just those which were counted are resent.
-func (s *console) describeResend(r *request, p *plan, c *confirmation) (subject string, err error) {
-	filter, err := s.messageFilter(r)
-	if err != nil {
+// describeDismissals lists the files once, so that just those which were counted are dismissed.
+func (s *console) describeDismissals(r *request, p *plan, c *confirmation) (subject string, err error) {
+	r.Form.Set("state", "undismissed")
+	batches, err := s.filtered(r)
+	if len(batches) == 0 || err != nil {
+		c.Says = "None of them waits to be dismissed."
 		return "", err
 	}
-	q := filter.query
-	p.back = linkWith("/messages", filter.Fields)
-	if id := r.text("id"); id != "" {
-		m, err := s.report.Message(r.Context(), id)
-		if err != nil {
-			return "", err
-		}
-		q.ID, p.back = id, linkTo(id)
-		if m.State != state.Delivered && m.State != state.Skipped {
-			return "", fmt.Errorf("%w: %s is %s, and only what was delivered or skipped can be resent", errBadRequest, id, m.State)
-		}
-		if m.Resend > 0 {
-			q.ID = id[:strings.LastIndexByte(id, '.')]
-		}
-	}
-	ids, err := look(s, r, fmt.Sprintf("resend %#v", q), longRest, func(ctx context.Context, _ func([]string)) ([]string, error) {
-		return s.report.Resendable(ctx, q)
-	})
-	if len(ids) == 0 || err != nil {
-		c.Says = "Only what was delivered or skipped can be resent."
-		return "", err
-	}
-	c.Says = "The receiver gets each again, with a new idempotency key, so it will not take it for a repeat. " +
-		"They go in their order, behind whatever their convoys hold. What was skipped is sent too."
-	if len(ids) > searchSample {
-		c.Says += " These are the first."
+	ids := make([]string, len(batches))
+	for i, b := range batches {
+		ids[i] = b.ID
 	}
 	p.subjects = just(ids...)
-	c.Rows, err = s.rowsOf(r.Context(), window(ids, 0, searchSample))
-	return count(len(ids), "message"), err
+	c.Says = "They no longer need attention. Once their flow's keep has passed, the store lets go of the files and of any records that were set aside."
+	if len(ids) > pageSize {
+		c.Says += " These are the latest."
+	}
+	c.Files, err = s.files(r, window(batches, 0, pageSize))
+	return count(len(ids), "file"), err
 }

@@ -149,13 +149,6 @@ func TestOverdueWorkNeedsAttention(t *testing.T) {
 	s.see("/", "Nothing needs attention")
 }
 
-func TestOldProblemsAreCountedButNotListed(t *testing.T) {
-	s := newSite(t, enginetest.ByKey)
-	s.Upload("<Batch>")
-	s.Wait(8 * 24 * time.Hour)
-	s.see("/", "Nothing needs attention", "1 older file had problems")
-}
-
 func TestSlowSurveyLeavesThePageToSaySo(t *testing.T) {
 	s := newSite(t, enginetest.ByKey)
 	s.Upload("<Batch>")

@@ -27,6 +27,7 @@ type verb struct {
 var verbs = map[string]verb{
 	"resume":  {Label: "Resume", Past: "resumed"},
 	"skip":    {Label: "Skip", Past: "skipped", Final: true},
+	"dismiss": {Label: "Dismiss", Past: "dismissed", Final: true},
 	"resend":  {Label: "Resend", Past: "queued to be sent again"},
 	"pause":   {Label: "Pause", Past: "paused", onFlow: true},
 	"unpause": {Label: "Unpause", Past: "unpaused", onFlow: true},
@@ -36,11 +37,12 @@ var verbs = map[string]verb{
 func (s *console) planOf(r *request) (*plan, error) {
 	do := r.text("do")
 	p := &plan{verb: verbs[do], act: map[string]func(context.Context, string, state.Decision) error{
-		"resume": s.operator.Resume, "skip": s.operator.Skip, "pause": s.operator.Pause, "unpause": s.operator.Unpause,
+		"resume": s.operator.Resume, "skip": s.operator.Skip, "dismiss": s.operator.Dismiss,
+		"pause": s.operator.Pause, "unpause": s.operator.Unpause,
 	}[do]}
 	switch sel := selectionOf(r); {
 	case p.act == nil:
-		return nil, fmt.Errorf("%w: choose resume, skip, pause or unpause", errBadRequest)
+		return nil, fmt.Errorf("%w: choose resume, skip, dismiss, pause or unpause", errBadRequest)
 	case p.verb.onFlow:
 		f, err := s.findFlow(r.Context(), sel.Flow)
 		if err == nil && sel.Route != "" && !slices.Contains(f.Routes, sel.Route) {
@@ -50,7 +52,7 @@ func (s *console) planOf(r *request) (*plan, error) {
 		return p, err
 	case r.text("id") != "":
 		p.subjects = just(r.text("id"))
-	case sel.Group != "" || r.text("all") != "":
+	case do != "dismiss" && (sel.Group != "" || r.text("all") != ""):
 		p.subjects = s.upTo(sel, time.UnixMicro(int64(r.number("latest", 0))))
 	default:
 		return nil, fmt.Errorf("%w: name an id or a group", errBadRequest)
@@ -87,7 +89,7 @@ func (s *console) decide(r *request) (_ view, err error) {
 	}
 	d := state.Decision{By: s.By, Why: strings.TrimSpace(r.PostFormValue("reason"))}
 	if p.verb.Final && d.Why == "" {
-		return view{}, fmt.Errorf("%w: skipping cannot be undone, so go back and give a reason", errBadRequest)
+		return view{}, fmt.Errorf("%w: this cannot be undone, so go back and give a reason", errBadRequest)
 	}
 	s.start(p, d)
 	select {

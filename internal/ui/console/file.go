@@ -47,24 +47,8 @@ func outcome(b *report.Batch) string {
 	}
 }
 
-// troubled reports whether a file's content needs someone to look at it.
-func troubled(b *report.Batch) bool {
-	return b.State == state.BatchRejected || b.State != state.BatchSkipped && b.SetAside > 0 || outcome(b) == "empty"
-}
-
-// Problem says what is wrong with the file's content, if anything is.
-func (f file) Problem() string {
-	switch {
-	case f.State == state.BatchRejected:
-		return f.Cause
-	case f.SetAside > 0:
-		return count(f.SetAside, "record") + " set aside, and not delivered"
-	case troubled(&f.Batch):
-		return "It has no records"
-	default:
-		return ""
-	}
-}
+// troubled reports whether a file's content needs, or needed, someone to look at it.
+func troubled(b *report.Batch) bool { return b.Undismissed || !b.Dismissed.IsZero() }
 
 // segment is one part of a batch's bar, in hundredths of its width.
 type segment struct {

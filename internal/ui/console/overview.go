@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -25,19 +24,15 @@ type concern struct {
 
 type overviewData struct {
 	Concerns []concern
-	// Older counts the files with problems that are too old to be concerns.
-	Older   int
-	Flows   []flowCard
-	Periods []periodLink
-	Files   []file
+	Flows    []flowCard
+	Periods  []periodLink
+	Files    []file
 }
 
 const (
 	// concernsOfAKind is how many groups, or files, are listed before the rest are summed up.
 	concernsOfAKind = 5
-	// concernLife is how long a file with a problem stays on the list. It spans a long weekend.
-	concernLife = 7 * 24 * time.Hour
-	latestFiles = 10
+	latestFiles     = 10
 )
 
 func (s *console) overview(r *request) (view, error) {
@@ -98,8 +93,7 @@ func (s *console) addConcerns(r *request, d *overviewData, batches []*report.Bat
 	for _, f := range d.Flows {
 		d.Concerns = append(d.Concerns, flowConcerns(f)...)
 	}
-	files, older := fileConcerns(batches, s.report.Now())
-	d.Concerns, d.Older = append(d.Concerns, files...), older
+	d.Concerns = append(d.Concerns, fileConcerns(batches)...)
 	return nil
 }
 
@@ -166,17 +160,16 @@ func flowConcerns(f flowCard) (concerns []concern) {
 	return concerns
 }
 
-func fileConcerns(newestFirst []*report.Batch, now time.Time) (concerns []concern, older int) {
+// fileConcerns are the files that nobody has dismissed, however old.
+func fileConcerns(newestFirst []*report.Batch) (concerns []concern) {
 	rest := 0
 	for _, b := range newestFirst {
 		switch {
-		case !troubled(b):
-		case now.Sub(cmp.Or(b.Closed, now)) > concernLife:
-			older++
+		case !b.Undismissed:
 		case len(concerns) == concernsOfAKind:
 			rest++
 		default:
-			c := concern{Status: outcome(b), Detail: file{Batch: *b}.Problem(), Since: b.Uploaded, File: b}
+			c := concern{Status: outcome(b), Detail: b.Problem(), Since: b.Uploaded, File: b, Act: "Dismiss", Confirm: confirmLink("dismiss", "id", b.ID)}
 			if b.Flow != "" {
 				c.Where = "in flow " + b.Flow
 			}
@@ -187,7 +180,7 @@ func fileConcerns(newestFirst []*report.Batch, now time.Time) (concerns []concer
 		}
 	}
 	if rest > 0 {
-		concerns = append(concerns, concern{Status: "problem", Title: count(rest, "more file") + " with problems", Link: "/batches?state=problem"})
+		concerns = append(concerns, concern{Status: "problem", Title: count(rest, "more file") + " with problems", Link: "/batches?state=undismissed"})
 	}
-	return concerns, older
+	return concerns
 }

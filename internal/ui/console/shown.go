@@ -27,7 +27,7 @@ func onlyThoseShown(ctx context.Context, p *plan) error {
 	return err
 }
 
-// onlyAsShown has a plan refuse a message or a convoy that has changed.
+// onlyAsShown has a plan refuse a message, a convoy or a closed batch that has changed.
 func (s *console) onlyAsShown(ctx context.Context, p *plan, id string) error {
 	act := p.act
 	shown, err := s.standing(ctx, id)
@@ -43,12 +43,18 @@ func (s *console) onlyAsShown(ctx context.Context, p *plan, id string) error {
 	return err
 }
 
-// standing is a text that changes when a message or a convoy is no longer what an operator saw.
+// standing is a text that changes when something is no longer what an operator saw.
 func (s *console) standing(ctx context.Context, id string) (string, error) {
 	switch state.KindOf(id) {
 	case state.KindMessage:
 		m, err := s.report.Message(ctx, id)
 		return fmt.Sprint(m.State, m.SHA256), err
+	case state.KindBatch:
+		b, err := s.report.Outline(ctx, id)
+		if !b.Rereadable {
+			return "", err
+		}
+		return b.Closed.String(), err // it changes if the file is read again
 	case state.KindConvoy:
 		convoy, err := s.report.Convoy(ctx, id)
 		if err != nil {

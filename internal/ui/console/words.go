@@ -31,7 +31,7 @@ var glossary = []wordList{
 		{"rejected", "bad", "The file is faulty, so none of it was delivered."},
 		{"set-aside", "bad", "Some of the file's records are faulty and were left out. The rest go on."},
 		{"empty", "busy", "The file was read to its end, and has no records."},
-		{"problem", "bad", "A file that is rejected or empty, or has records set aside."},
+		{"problem", "bad", "A file that is rejected or empty, or has records set aside. It is kept until someone dismisses it."},
 	}},
 	{"A batch, which is one file", []word{
 		{"queued", "moving", "Waits to be read."},
@@ -42,6 +42,7 @@ var glossary = []wordList{
 		{"delivering", "moving", "Its messages are being sent."},
 		{"finished", "good", "Every message is delivered or skipped."},
 		{"part-skipped", "dim", "Finished, but an operator skipped some of its messages."},
+		{"dismissed", "dim", "An operator has dealt with its problem, so it may expire."},
 		{"unzipped", "good", "A zip archive. Each file in it has become a batch."},
 		{"expired", "dim", "Past its flow's keep, so its messages are gone."},
 	}},
