@@ -50,12 +50,15 @@ func (a AWS) Actions(method string) []string {
 	return nil
 }
 
-// TLS is a private CA and a client certificate. Each is secret:NAME, env:NAME, or the PEM text
-// that its file had when the config was read.
+// TLS is how an endpoint's connections are secured.
 type TLS struct {
+	// A private CA and a client certificate. Each is secret:NAME, env:NAME, or the PEM text that
+	// its file had when the config was read.
 	CA   string `json:"ca,omitempty"`
 	Cert string `json:"cert,omitempty"`
 	Key  string `json:"key,omitempty"`
+	// Version is 1.2 or 1.3, or empty for whichever the server needs.
+	Version string `json:"version,omitempty"`
 }
 
 // HeadersFor returns the headers that are configured for an endpoint. A named one has only its own.

@@ -40,11 +40,11 @@ func IsURL(text string) bool {
 
 // caller uses bare transports, which follow no redirect.
 type caller struct {
-	secrets    *secrets
-	transports transports
-	tokens     tokens
-	sign       func(*http.Request, string, flow.AWS) error
-	now        func() time.Time
+	secrets *secrets
+	pools   pools
+	tokens  tokens
+	sign    func(*http.Request, string, flow.AWS) error
+	now     func() time.Time
 }
 
 func newCaller(env outbound.Env) outbound.Caller {
@@ -52,7 +52,7 @@ func newCaller(env outbound.Env) outbound.Caller {
 }
 
 // Close closes the connections that are kept for reuse.
-func (c *caller) Close() { c.transports.close() }
+func (c *caller) Close() { c.pools.close() }
 
 // exchange is one call, and what it has learnt that must not be shown.
 type exchange struct {
@@ -63,6 +63,7 @@ type exchange struct {
 	values    values
 	sensitive []string
 	token     string // the OAuth2 token that was last sent
+	pool      *pool  // of the server that was last called
 }
 
 func (c *caller) Call(ctx context.Context, call outbound.Call) (receipt outbound.Receipt, err error) {
@@ -70,6 +71,11 @@ func (c *caller) Call(ctx context.Context, call outbound.Call) (receipt outbound
 	if x.values, err = c.secrets.resolve(ctx, x.references()); err != nil {
 		return receipt, err
 	}
+	defer func() {
+		if x.pool != nil && ctx.Err() != nil {
+			x.pool.retire() // its connections may have gone silent
+		}
+	}()
 	response, err := x.send(ctx)
 	if err == nil && response.StatusCode == http.StatusUnauthorized && x.token != "" {
 		// The token may have been revoked. The receiver did nothing, so this is still one try.
@@ -101,10 +107,6 @@ func (c *caller) Call(ctx context.Context, call outbound.Call) (receipt outbound
 
 // send makes one request.
 func (x *exchange) send(ctx context.Context) (*http.Response, error) {
-	transport, err := x.transports.get(x.own.TLS, x.values, false)
-	if err != nil {
-		return nil, err
-	}
 	request, err := x.newRequest(ctx)
 	if err != nil {
 		return nil, err
@@ -112,11 +114,14 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 	if err := x.logIn(request); err != nil {
 		return nil, err
 	}
+	if x.pool, err = x.pools.get(request.URL, x.own.TLS, x.values, false); err != nil {
+		return nil, err
+	}
 	bodyFault, err := setBody(request, x.call.Body)
 	if err != nil {
 		return nil, err
 	}
-	response, err := transport.RoundTrip(request)
+	response, err := x.pool.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusSwitchingProtocols {
 		// The body is then the connection itself, whose reads no deadline ends.
 		_ = response.Body.Close()

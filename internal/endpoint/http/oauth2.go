@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -74,13 +75,16 @@ func clientConfig(settings *flow.OAuth2, id, secret string) *clientcredentials.C
 }
 
 func (x *exchange) fetchToken(ctx context.Context, g *grant) error {
-	transport, err := x.transports.get(x.own.TLS, x.values, true)
+	server, err := url.Parse(g.config.TokenURL)
 	if err != nil {
+		return &outbound.Failure{Cause: noToken + "token_url is not valid"} // err would show it
+	}
+	if x.pool, err = x.pools.get(server, x.own.TLS, x.values, true); err != nil {
 		return err
 	}
 	// A redirect would take the client's secret to another server.
-	client := &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	token, err := g.config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
+	client := &http.Client{Transport: x.pool, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	token, err := requestToken(context.WithValue(ctx, oauth2.HTTPClient, client), g.config)
 	if err != nil {
 		return x.tokenFailure(ctx, err)
 	}
@@ -95,6 +99,40 @@ func (x *exchange) fetchToken(ctx context.Context, g *grant) error {
 	return nil
 }
 
+// requestToken finds out whether the server takes the client's secret in a header or in the form,
+// and keeps that in config. The library would too, but it reports only the second answer, and so
+// takes an outage for a refusal.
+func requestToken(ctx context.Context, config *clientcredentials.Config) (*oauth2.Token, error) {
+	if config.AuthStyle != oauth2.AuthStyleAutoDetect {
+		return config.Token(ctx)
+	}
+	var failure error
+	for _, style := range []oauth2.AuthStyle{oauth2.AuthStyleInHeader, oauth2.AuthStyleInParams} {
+		config.AuthStyle = style
+		token, err := config.Token(ctx)
+		if err == nil {
+			return token, nil
+		}
+		if failure == nil || !mayPass(failure) {
+			failure = err
+		}
+		// Some servers answer the wrong style with a 500, or with a page.
+		refused, _ := errors.AsType[*oauth2.RetrieveError](err)
+		if isA[*url.Error](err) || refused != nil && mayPass(err) && refused.Response.StatusCode != http.StatusInternalServerError {
+			break
+		}
+	}
+	config.AuthStyle = oauth2.AuthStyleAutoDetect
+	return nil, failure
+}
+
+// mayPass reports whether a request for a token failed for any reason but a lasting refusal.
+func mayPass(err error) bool {
+	refused, ok := errors.AsType[*oauth2.RetrieveError](err)
+	return !ok || isTemporary(refused.Response.StatusCode) ||
+		slices.Contains([]string{"temporarily_unavailable", "server_error", "slow_down"}, refused.ErrorCode)
+}
+
 const noToken = "no OAuth2 token: "
 
 // tokenFailure never quotes a reply that succeeded, which may hold a token.
@@ -107,14 +145,13 @@ func (x *exchange) tokenFailure(ctx context.Context, err error) error {
 	if !ok {
 		return networkFailure(ctx, noToken+"the reply is not a token", server+" must answer with JSON that has an access_token")
 	}
-	code := refused.Response.StatusCode
 	text := string(refused.Body)
 	if refused.ErrorCode != "" {
 		text = refused.ErrorCode + " " + refused.ErrorDescription
 	}
 	return &outbound.Failure{
 		Cause: noToken + status(refused.Response), Detail: server + ": " + x.hide(text[:min(len(text), outbound.MaxDetailBytes)]),
-		Temporary:  isTemporary(code) || x.secrets.mayHaveChanged(ctx, x.values),
+		Temporary:  mayPass(err) || x.secrets.mayHaveChanged(ctx, x.values),
 		RetryAfter: retryAfter(refused.Response.Header.Get("Retry-After"), x.now()),
 	}
 }

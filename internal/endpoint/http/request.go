@@ -32,21 +32,22 @@ func (x *exchange) headers() map[string]string {
 	var origins []string
 	for _, e := range others.Endpoints() {
 		if e.Scheme == flow.HTTP && e.Named == nil {
-			origins = append(origins, origin(*e))
+			origins = append(origins, server(*e))
 		}
 	}
-	if len(origins) == 0 || slices.Contains(origins, origin(call.Endpoint)) {
+	if len(origins) == 0 || slices.Contains(origins, server(call.Endpoint)) {
 		return call.Flow.Headers
 	}
 	return nil
 }
 
-func origin(e flow.Endpoint) string {
+// server is the same for two endpoints only if they are known to have one scheme, host and port.
+func server(e flow.Endpoint) string {
 	u, err := url.Parse(e.Target)
-	if err != nil {
-		return ""
+	if err != nil || flow.IsReference(e.Target) {
+		return e.Target
 	}
-	return u.Scheme + "://" + strings.ToLower(u.Host)
+	return origin(u)
 }
 
 // references lists the secrets and variables that the call needs.
@@ -145,25 +146,31 @@ func setFacts(h http.Header, call outbound.Call) {
 // setBody returns a function that tells whether the document could not be read.
 //
 // It also keeps net/http from repeating the request unseen, which it does to one that
-// has an Idempotency-Key unless there is a body that it cannot rewind.
+// has an Idempotency-Key and no body.
 func setBody(request *http.Request, body outbound.Body) (fault func() error, err error) {
-	fault = func() error { return nil }
-	switch {
-	case request.ContentLength > smallBodyBytes:
-		reader, err := body.Reader(request.Context())
-		if err != nil {
-			return nil, err
+	if request.ContentLength == 0 {
+		for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
+			request.Header[strings.ToLower(name)] = request.Header[name] // the same header on the wire
+			delete(request.Header, name)
 		}
-		request.Body = reader
-		return reader.Fault, nil
-	case request.ContentLength > 0:
-		whole, err := body.Bytes(request.Context())
-		request.Body = io.NopCloser(bytes.NewReader(whole))
-		return fault, err
+		return func() error { return nil }, nil
 	}
-	for _, name := range []string{"Idempotency-Key", "X-Idempotency-Key"} {
-		request.Header[strings.ToLower(name)] = request.Header[name] // the same header on the wire
-		delete(request.Header, name)
+	var streamed *outbound.Reader
+	var openErr error
+	request.GetBody = func() (io.ReadCloser, error) {
+		if request.ContentLength > smallBodyBytes {
+			streamed, openErr = body.Reader(request.Context())
+			return streamed, openErr
+		}
+		var whole []byte
+		whole, openErr = body.Bytes(request.Context())
+		return io.NopCloser(bytes.NewReader(whole)), openErr
 	}
-	return fault, nil
+	request.Body, err = request.GetBody()
+	return func() error {
+		if streamed != nil {
+			return streamed.Fault()
+		}
+		return openErr
+	}, err
 }

@@ -86,7 +86,10 @@ func (d *decoder) credential(n *node) string {
 }
 
 func (d *decoder) tls(n *node) (t flow.TLS) {
-	d.fields(n, keys{"ca": set(&t.CA, d.pem), "cert": set(&t.Cert, d.pem), "key": set(&t.Key, d.pem)})
+	d.fields(n, keys{
+		"ca": set(&t.CA, d.pem), "cert": set(&t.Cert, d.pem), "key": set(&t.Key, d.pem),
+		"version": func(n *node) { t.Version = d.oneOf(n, "1.2", "1.3") },
+	})
 	if t.Key != "" {
 		d.require(n, "cert")
 	}
