@@ -90,6 +90,9 @@ func LocalOnly(f *flow.Flow) []string {
 		if endpoint.KindOf(e.Scheme).LocalOnly {
 			faults = append(faults, fmt.Sprintf("%q is a folder, which a function on AWS cannot keep files in: use s3://BUCKET/PREFIX", e))
 		}
+		if e.Named == nil && e.IsReference() && strings.HasPrefix(e.Target, flow.EnvPrefix) {
+			faults = append(faults, fmt.Sprintf("an address is %s, %s", e.Target, noVariables))
+		}
 		for _, reference := range f.References(*e) {
 			if e.Named != nil && strings.HasPrefix(reference, flow.EnvPrefix) {
 				faults = append(faults, fmt.Sprintf("endpoint %s uses %s, %s", e.Named.Name, reference, noVariables))

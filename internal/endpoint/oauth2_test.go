@@ -2,12 +2,14 @@ package endpoint
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -143,4 +145,46 @@ func TestOAuth2_FollowsNoRedirect(t *testing.T) {
 	})
 	call = named(call, flow.Named{Auth: flow.Auth{OAuth2: &flow.OAuth2{TokenURL: call.Endpoint.Target + "/token", ClientID: "a", ClientSecret: "b"}}})
 	_ = wantFailure(t, try(t, call), "no OAuth2 token: 307 Temporary Redirect", permanent)
+}
+
+func TestOAuth2_RetriesOneFaultOfTheTokenServer(t *testing.T) {
+	for _, style := range []string{"header", "form"} {
+		for _, fault := range []struct {
+			code int
+			body string
+		}{{503, ""}, {429, ""}, {500, ""}, {200, "<html>"}, {400, `{"error": "temporarily_unavailable"}`}} {
+			t.Run(fmt.Sprint(style, fault), func(t *testing.T) {
+				var requests, revoked atomic.Int32
+				call := serve(t, func(w http.ResponseWriter, r *http.Request, body string) {
+					w.Header().Set("Content-Type", "application/json")
+					switch inForm := strings.Contains(body, "client_secret"); {
+					case r.URL.Path == "/orders":
+						if revoked.Add(1) == 2 {
+							w.WriteHeader(http.StatusUnauthorized)
+						}
+					case inForm != (style == "form"):
+						w.WriteHeader(http.StatusUnauthorized)
+					case requests.Add(1)%2 == 1:
+						w.WriteHeader(fault.code)
+						fmt.Fprint(w, fault.body)
+					default:
+						fmt.Fprint(w, `{"access_token": "Zq9Xv7Kw", "expires_in": 3600}`)
+					}
+				})
+				call = named(call, flow.Named{Auth: flow.Auth{OAuth2: &flow.OAuth2{TokenURL: call.Endpoint.Target + "/token", ClientID: "a", ClientSecret: "b"}}})
+				clock := &fakeClock{}
+				router := newRouter(t, Options{Clock: clock})
+				for _, token := range []string{"the first", "one after a 401", "a renewal"} {
+					if token == "a renewal" {
+						clock.now = clock.now.Add(time.Hour)
+					}
+					_, err := router.Call(t.Context(), call)
+					if failure, ok := errors.AsType[*outbound.Failure](err); !ok || !failure.Temporary {
+						t.Fatalf("%s: got %#v", token, err)
+					}
+					atOnce(t, 1, router, call)
+				}
+			})
+		}
+	}
 }

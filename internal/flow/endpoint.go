@@ -1,9 +1,7 @@
 package flow
 
 import (
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -12,7 +10,7 @@ type Scheme string
 
 // The schemes.
 const (
-	HTTP   Scheme = "http"   // Target is the URL, http or https
+	HTTP   Scheme = "http"   // Target is the URL, http or https, or the secret:NAME or env:NAME that holds it
 	Lambda Scheme = "lambda" // Target is a function's name or ARN
 	SQS    Scheme = "sqs"    // Target is a queue's URL
 	S3     Scheme = "s3"     // Target is bucket/prefix
@@ -24,6 +22,8 @@ const (
 type Endpoint struct {
 	Scheme Scheme `json:"scheme"`
 	Target string `json:"target,omitempty"`
+	// Private means that all of a URL's path is taken for a secret.
+	Private bool `json:"private,omitempty"`
 	// Named is nil for an endpoint that a flow gives by its address.
 	Named *Named `json:"named,omitempty"`
 }
@@ -73,29 +73,4 @@ func (e Endpoint) Uses(placeholder string) bool {
 // FilePrefix is what the path of every file that a folder or bucket is given starts with.
 func (e Endpoint) FilePrefix() string {
 	return Template(Folder(e.Target) + e.Own().File).Prefix()
-}
-
-var readableBraces = strings.NewReplacer("%7B", "{", "%7D", "}")
-
-// String names the endpoint for people and for history. It leaves out a URL's
-// password and query, which may hold secrets.
-func (e Endpoint) String() string {
-	switch e.Scheme {
-	case HTTP:
-		u, err := url.Parse(e.Target)
-		if err != nil {
-			return string(HTTP)
-		}
-		u.User, u.RawQuery = nil, ""
-		if len(Template(e.Target).Names()) > 0 {
-			return readableBraces.Replace(u.String())
-		}
-		return u.String()
-	case S3:
-		return "s3://" + e.Target
-	case Outbox:
-		return string(Outbox)
-	default:
-		return string(e.Scheme) + ":" + e.Target
-	}
 }

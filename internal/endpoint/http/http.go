@@ -17,14 +17,15 @@ import (
 // maxDrainBytes is how much of an unwanted reply is read so that its connection can be reused.
 const maxDrainBytes = 256 << 10
 
-// Kind is an http or https URL.
+// Kind is an http or https URL, or the secret or variable that holds one.
 var Kind = outbound.Kind{
-	Scheme: flow.HTTP, Prefixes: []string{"http", "https"}, Form: "https://HOST/PATH", Parse: parse, Replies: true, New: newCaller,
+	Scheme: flow.HTTP, Prefixes: []string{"http", "https", "env", "secret"}, Form: "https://HOST/PATH",
+	Parse: parse, Replies: true, New: newCaller,
 }
 
 func parse(address, rest string) (string, error) {
 	switch host, _, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "/"); {
-	case IsURL(address):
+	case IsURL(address), flow.IsReference(address):
 		return address, nil
 	case len(flow.Template(host).Names()) > 0:
 		return "", errors.New("a placeholder cannot choose a URL's host, port or user: put it in the path or the query, or use a route for each host")
@@ -89,15 +90,19 @@ func (c *caller) Call(ctx context.Context, call outbound.Call) (receipt outbound
 
 	if response.StatusCode/100 != 2 {
 		failure := x.refusal(response)
-		if code := response.StatusCode; code == http.StatusUnauthorized || code == http.StatusForbidden {
+		denied := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
+		if denied || call.Endpoint.IsReference() && !failure.Temporary {
 			// A value that the cache kept past its rotation must not suspend a message.
 			failure.Temporary = c.secrets.mayHaveChanged(ctx, x.values)
+		}
+		if denied && x.own.TLS.Cert != "" {
+			x.pool.retire() // the server may have changed how it asks for the certificate
 		}
 		return receipt, failure
 	}
 	receipt.Status = status(response)
 	if call.Reply != nil {
-		return receipt, passReply(ctx, response, call.Reply, x.hide)
+		return receipt, passReply(ctx, response, call.Reply, x.hideError)
 	}
 	if start, _ := io.ReadAll(io.LimitReader(response.Body, 2*outbound.MaxReplyBytes)); len(start) > 0 {
 		receipt.Reply = x.hide(string(start))
@@ -133,7 +138,7 @@ func (x *exchange) send(ctx context.Context) (*http.Response, error) {
 		return nil, fault
 	}
 	if err != nil {
-		return nil, networkFailure(ctx, networkCause(err), x.hide(err.Error()))
+		return nil, networkFailure(ctx, networkCause(err), x.hideError(err))
 	}
 	return response, nil
 }

@@ -6,24 +6,32 @@ import (
 	"html"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/debatch/debatch/internal/flow"
 )
 
-const (
-	// minHiddenBytes is the least part of a longer secret that is hidden, so that an echo
-	// that was cut short, wrapped or partly escaped is hidden too.
-	minHiddenBytes = 6
-	hidden         = "[hidden]"
-)
+// minHiddenBytes is the least part of a longer secret that is hidden, so that an echo
+// that was cut short, wrapped or partly escaped is hidden too.
+const minHiddenBytes = 6
 
 // harmless are the headers whose values replies repeat, and which are never a credential.
 var harmless = []string{"Content-Type", "Accept", "Soapaction", "User-Agent"}
 
 // hide removes from another system's text all that the call carries and that may be a secret.
 func (x *exchange) hide(text string) string { return redact(text, x.sensitiveValues()) }
+
+// hideError is hide for an error of the network's, which may give a hidden host by its number.
+func (x *exchange) hideError(err error) string {
+	if x.call.Endpoint.IsReference() {
+		return x.hide(ipAddress.ReplaceAllString(err.Error(), flow.Hidden))
+	}
+	return x.hide(err.Error())
+}
+
+var ipAddress = regexp.MustCompile(`(\d+(\.\d+){3}|\[[\da-f:]+(%\w+)?\])(:\d+)?`)
 
 func (x *exchange) sensitiveValues() []string {
 	plain := slices.Clone(x.sensitive)
@@ -47,7 +55,7 @@ func (x *exchange) sensitiveValues() []string {
 	if oauth := x.own.Auth.OAuth2; oauth != nil {
 		plain = append(plain, queryValues(oauth.TokenURL)...)
 	}
-	plain = append(plain, queryValues(x.call.Endpoint.Target)...)
+	plain = append(plain, x.addressValues()...)
 
 	var forms []string
 	for _, text := range plain {
@@ -57,6 +65,25 @@ func (x *exchange) sensitiveValues() []string {
 		}
 	}
 	return forms
+}
+
+// addressValues returns the parts of the call's URL that its endpoint's String leaves out.
+func (x *exchange) addressValues() []string {
+	e := x.call.Endpoint
+	e.Target, e.Private = x.values.of(e.Target), e.Private || e.IsReference()
+	values := queryValues(e.Target)
+	if u, err := url.Parse(e.Target); err == nil && x.call.Endpoint.IsReference() {
+		values = append(values, u.Host, u.Hostname())
+	}
+	for _, piece := range flow.Template(e.SecretPath()).Pieces() {
+		for _, part := range append(strings.Split(piece.Text, "/"), piece.Text) {
+			if len(part) > 3 {
+				decoded, _ := url.PathUnescape(part)
+				values = append(values, part, decoded)
+			}
+		}
+	}
+	return values
 }
 
 // inTheClear returns credentials, and what they stand for if they are Basic's.
@@ -94,7 +121,7 @@ func redact(text string, secrets []string) string {
 		for _, secret := range secrets {
 			if end := i + min(len(secret), minHiddenBytes); end <= len(text) && strings.Contains(secret, text[i:end]) {
 				if i > hiddenUntil {
-					out.WriteString(hidden)
+					out.WriteString(flow.Hidden)
 				}
 				hiddenUntil = max(hiddenUntil, end)
 			}

@@ -29,7 +29,7 @@ import (
 const maxRefusalBytes = 64 << 10
 
 // passReply streams a map step's reply to the engine.
-func passReply(ctx context.Context, response *http.Response, take func(string, io.Reader) error, hide func(string) string) error {
+func passReply(ctx context.Context, response *http.Response, take func(string, io.Reader) error, hide func(error) string) error {
 	body := outbound.Watch(response.Body)
 	reply := bufio.NewReader(body)
 	_, err := reply.Peek(1)
@@ -39,7 +39,7 @@ func passReply(ctx context.Context, response *http.Response, take func(string, i
 		return &outbound.Failure{Cause: "empty reply", Detail: status(response) + " had no body: a map step must reply with the new document"}
 	}
 	if fault := body.Fault(); fault != nil {
-		return networkFailure(ctx, "the reply was cut short", hide(fault.Error()))
+		return networkFailure(ctx, "the reply was cut short", hide(fault))
 	}
 	return err
 }
@@ -64,8 +64,11 @@ func (x *exchange) refusal(response *http.Response) *outbound.Failure {
 		failure.RetryAfter = retryAfter(response.Header.Get("Retry-After"), x.now())
 	case code/100 == 3:
 		failure.Detail = "redirects are not followed: put the final URL in the flow"
-		if location, err := response.Location(); err == nil {
-			failure.Detail += ": " + x.hide(flow.Endpoint{Scheme: flow.HTTP, Target: location.String()}.String())
+		// Where a secret address has moved to is a secret too.
+		if location, err := response.Location(); err == nil && !x.call.Endpoint.IsReference() {
+			location.Fragment = ""
+			moved := flow.Endpoint{Scheme: flow.HTTP, Target: location.String(), Private: x.call.Endpoint.SecretPath() != ""}
+			failure.Detail += ": " + x.hide(moved.String())
 		}
 	}
 	return failure

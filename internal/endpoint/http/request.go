@@ -52,13 +52,38 @@ func server(e flow.Endpoint) string {
 
 // references lists the secrets and variables that the call needs.
 func (x *exchange) references() []string {
-	settings := slices.AppendSeq(x.own.Credentials(), maps.Values(x.headers()))
+	settings := slices.AppendSeq(append(x.own.Credentials(), x.call.Endpoint.Target), maps.Values(x.headers()))
 	return slices.DeleteFunc(settings, func(setting string) bool { return !flow.IsReference(setting) })
+}
+
+// hiddenPlaceholders are those that a URL may have though the config does not show it. Every
+// call has them, and they are the same for all of a message's records.
+var hiddenPlaceholders = []string{flow.PlaceKey, flow.PlaceFlow, flow.PlaceBatch, flow.PlaceID}
+
+// address returns the URL to call. One from a secret or a variable gets the checks that the config's have had.
+func (x *exchange) address() (string, error) {
+	setting := x.call.Endpoint.Target
+	if !flow.IsReference(setting) {
+		return x.call.ExpandURL(setting)
+	}
+	address := x.values.of(setting)
+	var fault string
+	switch {
+	case !IsURL(address):
+		fault = "write it as https://HOST/PATH, with no quotes, and percent-encode spaces and a password's punctuation"
+	case slices.ContainsFunc(flow.Template(address).Names(), func(name string) bool { return !slices.Contains(hiddenPlaceholders, name) }):
+		fault = "its only placeholders may be {key}, {flow}, {batch} and {id}: put any other in a header"
+	case x.own.TLS != flow.TLS{} && x.own.Auth.OAuth2 == nil && !strings.HasPrefix(strings.ToLower(address), "https:"):
+		fault = "the endpoint has tls, so make it an https URL"
+	default:
+		return x.call.ExpandURL(address)
+	}
+	return "", &outbound.Failure{Cause: describe(setting) + " is not a URL that can be called", Detail: fault + ", and resume"}
 }
 
 // newRequest returns the request with no body and no login.
 func (x *exchange) newRequest(ctx context.Context) (*http.Request, error) {
-	address, err := x.call.ExpandURL(x.call.Endpoint.Target)
+	address, err := x.address()
 	if err != nil {
 		return nil, err
 	}

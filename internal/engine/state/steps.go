@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -61,6 +62,7 @@ func (s Steps) Next(steps []flow.Step) (step int, calls []int) {
 // Follow returns the message's steps under a config. No finished call is to be repeated, and
 // every other is to be made. If that may not be what the operator means, doubt says why.
 func (s Steps) Follow(steps []flow.Step) (next Steps, doubt string) {
+	s = Steps{Calls: withoutSecrets(s.Calls), Removed: withoutSecrets(s.Removed)}
 	configured := slices.Concat(steps...)
 	next = Steps{Calls: describe(steps)}
 	known := slices.Concat(s.Removed, s.Calls)
@@ -91,6 +93,17 @@ func (s Steps) Follow(steps []flow.Step) (next Steps, doubt string) {
 		return next, ""
 	}
 	return next, doubtAbout(next.Calls, configured, added, gone)
+}
+
+// withoutSecrets spells addresses as describe does. Formats 1 and 2 stored a URL's secret path.
+func withoutSecrets(calls []StepCall) []StepCall {
+	calls = slices.Clone(calls)
+	for i, call := range calls {
+		if strings.HasPrefix(call.Address, "http://") || strings.HasPrefix(call.Address, "https://") {
+			calls[i].Address = flow.Endpoint{Scheme: flow.HTTP, Target: call.Address}.String()
+		}
+	}
+	return calls
 }
 
 // doubtAbout is given the calls that are new, and the finished ones that have just gone.

@@ -19,7 +19,7 @@ func (d *decoder) deliveryKeys(f *flow.Flow) keys {
 		"timeout":    set(&f.Timeout, d.duration),
 		"retry":      func(n *node) { f.Retry = d.retry(n).Over(f.Retry) },
 		"on_failure": func(n *node) { f.Continue = d.oneOf(n, "stop", "continue") == "continue" },
-		"notify":     set(&f.Notify, d.usersEndpoint),
+		"notify":     set(&f.Notify, d.notify),
 		"keep":       set(&f.Keep, d.durationOr("forever")),
 		"concurrency": func(n *node) {
 			c := &f.Concurrency
@@ -53,6 +53,16 @@ func (d *decoder) address(n *node) flow.Endpoint {
 	if err != nil {
 		d.fail(n, "%w", err)
 	}
+	if e.IsReference() {
+		d.checkReference(n, n.name, e.Target)
+	}
+	return e
+}
+
+// notify takes a URL for a webhook's, whose path is all that it takes to post there.
+func (d *decoder) notify(n *node) flow.Endpoint {
+	e := d.usersEndpoint(n)
+	e.Private = e.Scheme == flow.HTTP
 	return e
 }
 

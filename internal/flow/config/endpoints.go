@@ -63,7 +63,7 @@ func (d *decoder) checkSettings(n *node, e flow.Endpoint) {
 		{"method", web, "a URL"},
 		{"headers", web, "a URL"},
 		{"auth", web, "a URL"},
-		{"tls", web && (isHTTPS(e.Target) || own.Auth.OAuth2 != nil && isHTTPS(own.Auth.OAuth2.TokenURL)), "an https URL"},
+		{"tls", web && (isHTTPS(e.Target) || e.IsReference() || own.Auth.OAuth2 != nil && isHTTPS(own.Auth.OAuth2.TokenURL)), "an https URL"},
 		{"name", kind.Copies, "a folder or a bucket"},
 		{"body", kind.Pointer, "a queue or a function"},
 		{"timeout", e.Scheme != flow.Dir, "anything but a folder"},

@@ -24,6 +24,7 @@ func Outline(path string) (map[string]string, error) {
 	for _, n := range root.children {
 		addToOutline(outline, n.name, n, false)
 	}
+	hideNotifyPaths(outline, root)
 	return outline, nil
 }
 
@@ -33,7 +34,7 @@ func addToOutline(outline map[string]string, path string, n *node, hide bool) {
 	case hide && !strings.HasPrefix(n.text, flow.SecretPrefix):
 		outline[path] = hidden
 	default:
-		outline[path] = withoutCredentials(n.text)
+		outline[path] = withoutCredentials(n.text, false)
 	}
 	for i, child := range n.children {
 		name := child.name
@@ -44,10 +45,28 @@ func addToOutline(outline map[string]string, path string, n *node, hide bool) {
 	}
 }
 
-// withoutCredentials leaves out a web address's password and query.
-func withoutCredentials(text string) string {
-	if scheme, _, _ := strings.Cut(strings.ToLower(text), "://"); scheme != "http" && scheme != "https" {
+// hideNotifyPaths hides the path of each URL that gets notices, wherever it is written.
+func hideNotifyPaths(outline map[string]string, root *node) {
+	flows := root.child("flows")
+	if flows == nil {
+		return
+	}
+	for _, f := range flows.children {
+		notify := "flows." + f.name + ".notify"
+		named := "endpoints." + strings.TrimSpace(outline[notify])
+		for _, path := range []string{notify, named, named + ".url"} {
+			if address, found := outline[path]; found {
+				outline[path] = withoutCredentials(address, true)
+			}
+		}
+	}
+}
+
+// withoutCredentials leaves out what may be a secret in a web address.
+func withoutCredentials(text string, private bool) string {
+	address := strings.TrimSpace(text)
+	if scheme, _, _ := strings.Cut(strings.ToLower(address), "://"); scheme != "http" && scheme != "https" {
 		return text
 	}
-	return flow.Endpoint{Scheme: flow.HTTP, Target: text}.String()
+	return flow.Endpoint{Scheme: flow.HTTP, Target: address, Private: private}.String()
 }

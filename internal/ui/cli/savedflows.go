@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/debatch/debatch/internal/endpoint"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/flow/config"
@@ -29,7 +30,7 @@ type savedFlow struct {
 	config.Flags
 	// Dir is the working directory, which a config's relative dir: starts from.
 	Dir string `json:"dir,omitempty"`
-	// Withheld means that --to was a URL with a password or a query, which is never stored.
+	// Withheld means that --to was a URL with a password, a query or a secret path, which is never stored.
 	Withheld bool `json:"withheld,omitempty"`
 }
 
@@ -52,12 +53,21 @@ func loadSavedFlows(ctx context.Context, objects port.Objects) (savedFlows, erro
 func (r savedFlows) save(ctx context.Context, objects port.Objects) error {
 	kept := savedFlows{}
 	for name, f := range r {
-		if u, err := url.Parse(f.To); err == nil && u.Host != "" && (u.User != nil || u.RawQuery != "") {
+		if mayHoldSecret(f.To) {
 			f.To, f.Withheld = "", true
 		}
 		kept[name] = f
 	}
 	return objects.Put(ctx, savedFlowsName, func(w io.Writer) error { return json.NewEncoder(w).Encode(kept) })
+}
+
+func mayHoldSecret(address string) bool {
+	to, err := endpoint.Parse(address)
+	if err != nil || to.Scheme != flow.HTTP || to.IsReference() {
+		return false
+	}
+	u, err := url.Parse(to.Target)
+	return err != nil || u.User != nil || u.RawQuery != "" || to.SecretPath() != ""
 }
 
 // remember makes the flags those of their flow. A flow that they leave with the default
@@ -118,7 +128,7 @@ func (r savedFlows) config(asked string, hasWork func(flow string) bool) (flow.C
 	for _, name := range slices.Sorted(maps.Keys(r)) {
 		f, err := chooseFlow(r[name].Flags)
 		if r[name].Withheld {
-			err = errors.New("its URL had a password or a query, and was not stored: give --to again")
+			err = errors.New("its URL may hold a secret, and was not stored: give --to again, or keep the URL in a variable and give --to env:NAME")
 		}
 		const remedy = "Put the flow back, or say where it is now with --config and --flow"
 		switch {
