@@ -67,7 +67,7 @@ func TestConnection_HasTheProtocolsThatTheServerNeeds(t *testing.T) {
 		{"the newest", flow.TLS{}, plain, 8, "HTTP/2.0 TLS 1.3 8"},
 		{"a version that is chosen", flow.TLS{Version: "1.2"}, plain, 8, "HTTP/2.0 TLS 1.2 8"},
 		{"HTTP/1.1 is required", flow.TLS{}, requireHTTP1, 8, "HTTP/1.1 TLS 1.3 8"},
-		{"HTTP/1.1 is required of a stream", flow.TLS{}, requireHTTP1, 1e6, "HTTP/1.1 TLS 1.3 1000000"},
+		{"HTTP/1.1 is required of a stream", flow.TLS{}, requireHTTP1, 1e6, "HTTP/1.1 TLS 1.3 1000000 100-continue"},
 		{"the handshake asks for the certificate", client, func(s *httptest.Server) { s.TLS.ClientAuth = tls.RequireAnyClientCert }, 8, "HTTP/2.0 TLS 1.3 8"},
 		{"it may be asked for later", client, plain, 8, "HTTP/1.1 TLS 1.2 8"},
 		{"a big document waits for that", client, plain, 1e6, "HTTP/1.1 TLS 1.2 1000000 100-continue"},

@@ -40,7 +40,7 @@ type pool struct {
 
 type transport struct {
 	*http.Transport
-	renegotiates bool
+	renegotiates bool // the server may do so, once it has seen a request
 }
 
 func (ps *pools) get(server *url.URL, settings flow.TLS, v values, publicToo bool) (*pool, error) {
@@ -96,7 +96,7 @@ func (p *pool) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := t.send(&once)
 	// net/http exports neither of the errors that can carry this code.
 	if err != nil && strings.Contains(err.Error(), "HTTP_1_1_REQUIRED") {
-		p.transport.CompareAndSwap(t, &transport{Transport: newHTTP1Transport(p.config)})
+		p.transport.CompareAndSwap(t, &transport{newHTTP1Transport(p.config), true})
 		t.CloseIdleConnections()
 		again := *request
 		if again.GetBody = nil; request.GetBody != nil {
