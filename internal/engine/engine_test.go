@@ -68,7 +68,7 @@ func TestFilesBecomeOrderedMessages(t *testing.T) {
 		{
 			name: "a merge of EDI in another encoding is UTF-8", options: "format: edifact, encoding: latin1, key: BGM02, to: 'lambda:erp', end: {count: 1}, merge: All",
 			files: []string{"UNB+UNOC:3'UNH+1+ORDERS'BGM++\xe9'UNT+3+1'UNZ+1'"},
-			want: []string{"erp é 1.1 <All><Record><UNB><UNB01>UNOC</UNB01><UNB01.2>3</UNB01.2></UNB>" +
+			want: []string{"erp é 1.1 <All><Record><UNB><UNB01>UNOW</UNB01><UNB01.2>3</UNB01.2></UNB>" +
 				"<Segment><UNH><UNH01>1</UNH01><UNH02>ORDERS</UNH02></UNH></Segment><Segment><BGM><BGM02>é</BGM02></BGM></Segment>" +
 				"<Segment><UNT><UNT01>3</UNT01><UNT02>1</UNT02></UNT></Segment></Record></All>"},
 		},

@@ -131,9 +131,9 @@ func MediaType(reading flow.Reading) string {
 func Rewrites(reading flow.Reading) bool { return shape.Rewrites(Named(reading.Format), reading) }
 
 // Render writes a message, given the text that the splitter gathered for it: with its own
-// totals, and in the flow's encoding.
-func Render(w io.Writer, text record.Source, reading flow.Reading) error {
-	return shape.Render(w, Named(reading.Format), text, reading)
+// totals and control numbers, and in the flow's encoding. Zero controls keep the text's own numbers.
+func Render(w io.Writer, text record.Source, reading flow.Reading, controls record.Controls) error {
+	return shape.Render(w, Named(reading.Format), text, reading, controls)
 }
 
 // Check reports whether a corrected document can take a message's place. It is delivered as it

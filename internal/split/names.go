@@ -8,6 +8,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/outfile"
 	"github.com/debatch/debatch/internal/split/spill"
 )
@@ -42,12 +43,15 @@ func (f *fileNames) get(i int) (path, name string, err error) {
 // finishStaged turns the staged text into documents, and names them.
 func (s *Splitter) finishStaged(ctx context.Context, stage *stage, options DirOptions) (*fileNames, error) {
 	numbers, names := s.numbersInKey(), newFileNames(s.space)
+	// With no store to count in, the numbers are those that a new store would give.
+	need := format.Named(s.reading.Format).NeedsControls(s.reading, s.Progress())
+	controls := record.Controls{First: need.Seed, Messages: s.table.count}
 	for from := 0; from < s.table.count; from += finishMessages {
 		staged := make([]Staged, min(finishMessages, s.table.count-from))
 		for i := range staged {
 			staged[i] = s.describe(stage, from+i, numbers)
 			if format.Rewrites(s.reading) {
-				if err := stage.render(ctx, stagedName(from+i), s.reading); err != nil {
+				if err := stage.render(ctx, stagedName(from+i), s.reading, controls.Of(from+i)); err != nil {
 					return nil, err
 				}
 			}

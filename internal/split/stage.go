@@ -86,7 +86,7 @@ func (s *stage) appendTo(name string, write func(io.Writer) error) error {
 }
 
 // render replaces a message's staged text with its document.
-func (s *stage) render(ctx context.Context, name string, reading flow.Reading) error {
+func (s *stage) render(ctx context.Context, name string, reading flow.Reading, controls record.Controls) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (s *stage) render(ctx context.Context, name string, reading flow.Reading) e
 		return io.NopCloser(io.NewSectionReader(text, offset, math.MaxInt64-offset)), nil
 	}}
 	const draft = "draft"
-	err = s.appendTo(draft, func(w io.Writer) error { return format.Render(w, src, reading) })
+	err = s.appendTo(draft, func(w io.Writer) error { return format.Render(w, src, reading, controls) })
 	if err := errors.Join(err, text.Close()); err != nil {
 		return err
 	}

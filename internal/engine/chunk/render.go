@@ -9,12 +9,12 @@ import (
 )
 
 // render writes an entry's document, given a function that writes its text as the chunks hold it.
-func (s Set) render(w io.Writer, e Entry, text func(io.Writer) error) error {
+func (s Set) render(w io.Writer, e Entry, controls record.Controls, text func(io.Writer) error) error {
 	if !format.Rewrites(s.Reading) {
 		return text(w)
 	}
 	if e.Bytes > sharedBytes {
-		return format.Render(w, streamed(text), s.Reading)
+		return format.Render(w, streamed(text), s.Reading, controls)
 	}
 	var held bytes.Buffer
 	if err := text(&held); err != nil {
@@ -22,7 +22,7 @@ func (s Set) render(w io.Writer, e Entry, text func(io.Writer) error) error {
 	}
 	return format.Render(w, record.Source{Open: func(offset int64) (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(held.Bytes()[offset:])), nil
-	}}, s.Reading)
+	}}, s.Reading, controls)
 }
 
 // streamed is a source that has text written anew for each reader.

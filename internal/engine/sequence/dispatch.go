@@ -12,6 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format"
 )
 
 // Stage runs the dispatch, number and gather tasks.
@@ -200,6 +201,9 @@ func (d *dispatch) giveTurn(ctx context.Context, link *state.Link, b *state.Batc
 	if !d.flow.TakeSlot(b, d.config.Concurrency.Batches) {
 		return nil
 	}
+	if err := d.reserveControls(ctx, b); err != nil {
+		return err
+	}
 	d.flow.GiveTurn(d.change.Now, b)
 	d.flow.Rules, d.flow.WaitsFor = rulesDigest(b), ""
 	b.MarkDue(d.change.Overdue)
@@ -208,6 +212,22 @@ func (d *dispatch) giveTurn(ctx context.Context, link *state.Link, b *state.Batc
 		d.change.After(func() { d.Count(metric.LateBatches, 1) })
 	}
 	d.moved = b
+	return nil
+}
+
+// reserveControls gives a batch the control numbers that its messages need, if any. The write that
+// gives it the turn stores them, so it has one run of numbers, and no other batch has the same.
+func (d *dispatch) reserveControls(ctx context.Context, b *state.Batch) error {
+	need := format.Named(b.Rules.Reading.Format).NeedsControls(b.Reading(), b.Progress)
+	if need.Count == 0 {
+		return nil
+	}
+	counter, err := store.ControlCounter.Get(ctx, d.Table)
+	if err != nil {
+		return err
+	}
+	counter.Reserve(b, need)
+	d.change.Put(counter)
 	return nil
 }
 

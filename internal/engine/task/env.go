@@ -97,7 +97,7 @@ func (env *Env) FlowOn(name, route string) (on *flow.Flow, gone *outbound.Failur
 }
 
 // Chunks is what one pass over a batch's file stores.
-func (env *Env) Chunks(b *state.Batch, pass int) chunk.Set {
+func (env *Env) Chunks(b *state.Batch, pass int) chunk.Pass {
 	set := chunk.Set{
 		Table: env.Table, Objects: env.Objects,
 		Name:         b.ID + "/" + strconv.Itoa(pass),
@@ -108,7 +108,7 @@ func (env *Env) Chunks(b *state.Batch, pass int) chunk.Set {
 	if b.Rules != nil {
 		set.Reading = b.Reading()
 	}
-	return set
+	return chunk.Pass{Set: set, Controls: b.Controls()}
 }
 
 // MessageLog is the logger for lines about a message.

@@ -50,7 +50,7 @@ func saved(c formattest.Case, name, file string) formattest.Case {
 }
 
 func TestX12(t *testing.T) {
-	const by = "format: x12, key: BEG03"
+	const by = "format: x12, key: BEG03, control_numbers: keep"
 	a1, b2, a3 := order(1, "A"), order(2, "B"), order(3, "A")
 	plain := formattest.Case{
 		Name: "groups", Flow: by, File: interchange(group(7, a1, b2, a3), group(8), group(9, a1)),
@@ -83,20 +83,20 @@ func TestX12(t *testing.T) {
 		saved(plain, "no last terminator", strings.TrimSuffix(plain.File, "~")+"\n"),
 		{Name: "several interchanges", Flow: by, File: one + "\ufeff" + other(one), Want: files{"A-1.edi": one, "A-2.edi": other(one)}},
 		{
-			Name: "types", Flow: "format: x12, types: {order: {record: '850', key: BEG03}, invoice: {record: '810', key: BIG04}}", File: interchange(group(7, a1), group(8, invoice)),
+			Name: "types", Flow: "format: x12, control_numbers: keep, types: {order: {record: '850', key: BEG03}, invoice: {record: '810', key: BIG04}}", File: interchange(group(7, a1), group(8, invoice)),
 			Want: files{"A.order.edi": one, "A.invoice.edi": interchange(group(8, invoice))},
 		},
 		{
-			Name: "where", Flow: `format: x12, fields: {kind: ST01}, where: 'kind == "850"'`, File: interchange(group(7, a1), group(8, invoice)),
+			Name: "where", Flow: `format: x12, control_numbers: keep, fields: {kind: ST01}, where: 'kind == "850"'`, File: interchange(group(7, a1), group(8, invoice)),
 			Want: files{"1.edi": one},
 		},
-		{Name: "no envelope", Flow: by + ", envelope: none", File: interchange(group(7, a1, b2, a3)), Want: files{"A.edi": a1 + a3, "B.edi": b2}},
+		{Name: "no envelope", Flow: "format: x12, key: BEG03, envelope: none", File: interchange(group(7, a1, b2, a3)), Want: files{"A.edi": a1 + a3, "B.edi": b2}},
 		{
 			Name: "a set with a wrong count is set aside", Flow: by + ", on_bad_record: set_aside", File: interchange(group(7, a1, strings.Replace(b2, "SE*3", "SE*4", 1))),
 			Want: files{"A.edi": one}, SetAside: `SE01 says \"4\", but the number of segments in the transaction set \"0002\" is 3`,
 		},
 		{Name: "a trimmed ISA", Flow: by, File: broken("MILL    ", "MILL"), Want: files{"A.edi": broken("MILL    ", "MILL")}, Warning: "ISA has 102 characters"},
-		{Name: "only an acknowledgement", Flow: by, File: isa + "TA1*1*260504*0900*A*000~IEA*0*000000031~", Want: files{}, Warning: "no records"},
+		{Name: "only an acknowledgement", Flow: by, File: isa + "TA1*1*260504*0900*A*000~IEA*0*000000031~", Want: files{}, Warning: "TA1 of the interchange that ends here is in no message"},
 		{Name: "SE02", Flow: by, File: broken("SE*3*0001", "SE*3*0002"), Fault: `byte 181: SE02 has the control number "0002", but ST02 has "0001"`},
 		{Name: "GE01", Flow: by + ", on_bad_record: set_aside", File: broken("GE*1", "GE*2"), Fault: `GE01 says "2", but the number of transaction sets`},
 		{Name: "GE02", Flow: by, File: broken("GE*1*7", "GE*1*8"), Fault: `but GS06 has "7"`},
@@ -105,6 +105,8 @@ func TestX12(t *testing.T) {
 		{Name: "no SE", Flow: by, File: strings.ReplaceAll(broken("SE*3*0001~", ""), "~", "~\n"), Fault: "line 5, byte 185: GE comes before"},
 		{Name: "no GS", Flow: by, File: isa + a1, Fault: "GS or IEA must come here"},
 		{Name: "cut short", Flow: by, File: one[:170], Fault: "ends within the transaction set"},
+		{Name: "no ISA16", Flow: by, File: strings.ReplaceAll(broken("*:~", "*~"), "~", "~\r\n"), Fault: "ISA16, the component separator, is missing"},
+		{Name: "no terminators after ISA's", Flow: by, File: isa + strings.ReplaceAll(one[len(isa):], "~", "\n"), Fault: "do not end with the interchange's terminator"},
 		{Name: "cut short in ISA", Flow: by, File: one[:50], Fault: "ISA must have 16 elements"},
 		{Name: "a terminator in a value", Flow: by, File: interchange(group(7, set("850", 1, "BEG*00*SA*A", "about 5"))), Fault: "starts with no tag"},
 		{Name: "another kind", Flow: by + ", record: '810'", File: one, Fault: `is a "850"`},
@@ -157,7 +159,7 @@ func functionalGroup(control int, messages ...string) string {
 }
 
 func TestEDIFACT(t *testing.T) {
-	const by = "format: edifact, key: BGM02"
+	const by = "format: edifact, key: BGM02, control_numbers: keep"
 	a1, b2, a3 := message(1, "BGM+220+A", "FTX+AAI+++it?'UNT?+ ??"), message(2, "BGM+220+B"), message(3, "BGM+220+A")
 	plain := formattest.Case{
 		Name: "release characters", Flow: by, File: exchange("UNOB:3", a1, b2, a3),
@@ -185,10 +187,22 @@ func TestEDIFACT(t *testing.T) {
 			Want: files{"1.edi": named("UNOC:3", "\xe9"), "2.edi": named("UNOE:3", "\xb6"), "3.edi": named("UNOW:4", "é")},
 		},
 		{Name: "saved again as Unicode", Flow: "format: edifact", File: inputtest.UTF16(named("UNOC:3", "é")), Want: files{"1.edi": named("UNOC:3", "\xe9")}},
-		{Name: "UTF-8 under another name", Flow: "format: edifact", File: named("UNOC:3", "é"), Want: files{"1.edi": named("UNOC:3", "é")}, Warning: "looks like UTF-8"},
+		{Name: "UTF-8 under another name", Flow: "format: edifact", File: named("UNOC:3", "é"), Want: files{"1.edi": named("UNOC:3", "é")}, Warning: "but is UTF-8"},
 		{Name: "the flow's encoding outranks it", Flow: "format: edifact, encoding: utf-8", File: named("UNOC:3", "€"), Want: files{"1.edi": named("UNOC:3", "€")}},
-		{Name: "output_encoding", Flow: "format: edifact, output_encoding: utf-8", File: named("UNOC:3", "\xe9"), Want: files{"1.edi": named("UNOC:3", "é")}},
-		{Name: "no envelope", Flow: by + ", envelope: none", File: plain.File, Want: files{"A.edi": a1 + a3, "B.edi": b2}},
+		{Name: "its keys are read as UTF-8", Flow: by, File: named("UNOC:3", "Ü€"), Want: files{"%C3%9C%E2%82%AC.edi": named("UNOC:3", "Ü€")}, Warning: "but is UTF-8"},
+		{Name: "it is not encoded twice", Flow: "format: edifact, output_encoding: utf-8", File: named("UNOC:3", "é"), Want: files{"1.edi": named("UNOW:3", "é")}, Warning: "but is UTF-8"},
+		{Name: "ISO 8859-1 that is valid UTF-8 by chance", Flow: by, File: named("UNOC:3", "CAF\xc9\xae"), Want: files{"CAF%C3%89%C2%AE.edi": named("UNOC:3", "CAF\xc9\xae")}},
+		{Name: "UNB names output_encoding", Flow: "format: edifact, output_encoding: utf-8", File: named("UNOC:3", "\xe9"), Want: files{"1.edi": named("UNOW:3", "é")}},
+		{Name: "or its part of ISO 8859", Flow: "format: edifact, output_encoding: iso-8859-2", File: named("UNOY:4", "ł"), Want: files{"1.edi": named("UNOD:4", "\xb3")}},
+		{Name: "unless it is ASCII", Flow: "format: edifact, output_encoding: utf-8", File: named("UNOA:3", "E"), Want: files{"1.edi": named("UNOA:3", "E")}},
+		{Name: "Windows' characters", Flow: by, File: named("UNOC:3", "\x80"), Fault: "byte 0x80 is not in UNOC (ISO 8859-1), which the interchange declares: set encoding to the file's own, such as windows-1252"},
+		{Name: "in Turkish", Flow: by, File: named("UNOK:3", "\x92"), Fault: "windows-1254"},
+		{Name: "and with their encoding", Flow: by + ", encoding: windows-1252", File: named("UNOC:3", "\x80"), Want: files{"%E2%82%AC.edi": named("UNOC:3", "\x80")}},
+		{Name: "ISO 2022", Flow: by, File: named("UNOX:3", "\x1b$B;3\x1b(B"), Fault: "such as iso-2022-jp"},
+		{Name: "and with its encoding", Flow: by + ", encoding: iso-2022-jp", File: named("UNOX:3", "\x1b$B;3\x1b(B"), Want: files{"%E5%B1%B1.edi": named("UNOX:3", "\x1b$B;3\x1b(B")}},
+		{Name: "no terminators", Flow: by, File: strings.ReplaceAll(named("UNOC:3", "A"), "'", "\r\n"), Fault: "do not end with the interchange's terminator"},
+		{Name: "other terminators than UNA's", Flow: by, File: "UNA:+.? '" + strings.ReplaceAll(plain.File, "'", "~"), Fault: "do not end with the interchange's terminator"},
+		{Name: "no envelope", Flow: "format: edifact, key: BGM02, envelope: none", File: plain.File, Want: files{"A.edi": a1 + a3, "B.edi": b2}},
 		{Name: "a character outside the set", Flow: by, File: "\ufeff" + named("UNOC:3", "€"), Fault: "has no character '€'"},
 		{Name: "a byte outside the set", Flow: by, File: named("UNOG:3", "\xa5"), Fault: "byte 0xA5 is not in UNOG"},
 		{Name: "a byte outside ASCII", Flow: by, File: named("UNOA:3", "\xe9"), Fault: "set encoding"},

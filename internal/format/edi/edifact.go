@@ -33,6 +33,12 @@ var charsets = map[string]*charmap.Charmap{
 	"UNOK": charmap.ISO8859_9, "UNOL": charmap.ISO8859_15,
 }
 
+// windowsPages are what senders on Windows write in the place of a character set, where that is not windows-1252.
+var windowsPages = map[string]string{
+	"UNOD": "windows-1250", "UNOE": "windows-1251", "UNOF": "windows-1253", "UNOH": "windows-1257",
+	"UNOI": "windows-1256", "UNOJ": "windows-1255", "UNOK": "windows-1254",
+}
+
 // A service string advice is its tag, and then the component and element separators, the decimal
 // mark, the release character, the repetition separator and the terminator. A space is none.
 const (

@@ -29,7 +29,7 @@ func (s *scanner) startInterchange() error {
 	s.file.Pass(s.raw)
 	s.raw = s.raw[:0]
 	head, err := s.file.Ahead(headBytes)
-	alone := s.IsMessage && bytes.HasPrefix(head, []byte(s.set.header))
+	alone := s.IsMessage && bytes.HasPrefix(unwrap(head), []byte(s.set.header))
 	switch {
 	case err != nil:
 		return err
@@ -41,14 +41,8 @@ func (s *scanner) startInterchange() error {
 		return s.faultf("an %s interchange must start here, with %s, but the file has %.20q: %s", s.title, s.interchange.header, head, whatElse(head))
 	}
 	s.Interchanges++
-	s.Charset = ""
-	found, advice, cause := s.separators(head)
-	if cause != "" {
-		return s.faultf("%s", cause)
-	}
-	s.Separators, s.raw = found, append(s.raw, head[:advice]...)
-	_, _ = s.file.Discard(advice) // it has been peeked at
-	if err := s.readWhile(blanks); err != nil {
+	s.Charset, s.Cuttable = "", 0
+	if err := s.readSeparators(head, alone); err != nil {
 		return err
 	}
 	segment, ended, err := s.readSegment()
@@ -70,6 +64,31 @@ func (s *scanner) startInterchange() error {
 	err = s.openScope(s.interchange, segment)
 	s.event.NewDocument = true
 	return err
+}
+
+// readSeparators takes those that an interchange states, or that the file of a set with no envelope had.
+func (s *scanner) readSeparators(head []byte, alone bool) error {
+	if s.choices = nil; alone {
+		s.choices = s.separatorsOf(head, foundIn(s.Reading).Separators)
+	}
+	if len(s.choices) > 0 {
+		s.Separators = s.choices[0]
+		return nil
+	}
+	stated, advice, cause := s.separators(head)
+	if cause != "" {
+		return s.faultf("%s", cause)
+	}
+	s.Separators = stated
+	if s.dialect == edifact && stated.runsInto(head[advice:], s.set.header) {
+		return s.otherTerminator()
+	}
+	if err := s.noteSeparators(); err != nil {
+		return err
+	}
+	s.raw = append(s.raw, head[:advice]...)
+	_, _ = s.file.Discard(advice) // it has been peeked at
+	return s.readWhile(blanks)
 }
 
 func whatElse(head []byte) string {
@@ -110,8 +129,7 @@ func (s *scanner) continueInterchange() error {
 		}
 		return s.openScope(s.group, segment)
 	case slices.Contains(s.extras, tag) && !grouped:
-		s.warnf("extra", "the segment %s is outside any group, so every message of its interchange has it", tag)
-		return s.emit(record.Envelope, s.raw)
+		return s.emitExtra(tag)
 	}
 	next := s.group.header
 	if grouped || s.ungrouped {
@@ -120,7 +138,14 @@ func (s *scanner) continueInterchange() error {
 	return s.faultf("%s or %s must come here, but the file has %.20q: a segment is missing or out of place, so ask the sender for the right file", next, inner.trailer, segment)
 }
 
+func (s *scanner) otherTerminator() error {
+	return s.faultf("the segments here do not end with the interchange's terminator %q: ask the sender to end each with it, or to state the one that they use", s.Separators.Terminator)
+}
+
 func (s *scanner) cutShort(open level) error {
+	if s.Separators.runsInto(s.raw[s.last:], s.interchange.trailer) {
+		return s.otherTerminator()
+	}
 	return s.faultf("the file ends within the %s, before its %s and the terminator %q: it is cut short, so send it again", open.noun, open.trailer, s.Separators.Terminator)
 }
 
@@ -142,22 +167,33 @@ func (s *scanner) openScope(l level, header []byte) error {
 		s.Number = string(s.Separators.value(header, s.number))
 	}
 	s.Scopes = append(s.Scopes, scope{Header: bytes.Clone(header)})
-	return s.emit(record.Open, s.raw)
+	if err := s.emit(record.Open, s.raw); err != nil {
+		return err
+	}
+	s.event.Bytes = append(slices.Clip(s.event.Bytes), s.room(l, header)...)
+	return nil
 }
 
 // closeScope takes a trailer. The file's last is given its terminator if it lacks only that.
 func (s *scanner) closeScope(l level, trailer []byte, ended bool) error {
 	inner := s.Scopes[len(s.Scopes)-1]
 	s.Scopes = s.Scopes[:len(s.Scopes)-1]
+	if l == s.interchange {
+		s.endAcknowledgement()
+	} else if inner.Count > 1 {
+		s.Cuttable++
+		s.Learned.Groups = max(s.Learned.Groups, s.Cuttable)
+	}
 	text := s.raw
 	if !ended {
 		text = slices.Concat(bytes.TrimRight(text, filler), s.Separators.Terminator)
 	}
 	if s.restating {
-		return s.emit(record.Close, s.restate(text, trailer, inner.Count))
+		restated := s.restate(text, trailer, inner.Count)
+		s.recounted = !bytes.Equal(restated, text)
+		return s.emit(record.Close, restated)
 	}
-	control := s.Separators.value(inner.Header, place{element: l.control})
-	if cause := s.checkTrailer(l, trailer, control, inner.Count, inner.Holds); cause != "" {
+	if cause := s.checkTrailer(l, trailer, s.control(l, inner.Header), inner.Count, inner.Holds); cause != "" {
 		return s.faultf("%s", cause)
 	}
 	return s.emit(record.Close, text)
@@ -166,7 +202,7 @@ func (s *scanner) closeScope(l level, trailer []byte, ended bool) error {
 // checkTrailer says how a trailer disagrees with what it ends, if it does.
 func (s *scanner) checkTrailer(l level, trailer, control []byte, count int64, counted string) (cause string) {
 	const remedy = "ask the sender for the right file"
-	if stated := s.Separators.value(trailer, place{element: 2}); !bytes.Equal(stated, control) {
+	if stated := s.Separators.value(trailer, trailerControl); !bytes.Equal(stated, control) {
 		return fmt.Sprintf("%s02 has the control number %.40q, but %s%02d has %.40q: %s", l.trailer, stated, l.header, l.control, control, remedy)
 	}
 	stated := s.Separators.value(trailer, place{element: 1})

@@ -2,14 +2,11 @@
 // it calls sets in both. It knows envelopes and separators, and nothing of what segments mean.
 //
 // An interchange and a group are each a scope. Their trailers are checked as a file is read, and
-// given true counts as a message is finished.
+// given true counts as a message is finished. One that was cut gets a control number of its own then.
 package edi
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
-	"io"
 	"regexp"
 
 	"github.com/debatch/debatch/internal/flow"
@@ -49,9 +46,12 @@ type level struct {
 	control               int // the element of the header
 }
 
+// trailerControl is the place of the control number in any trailer.
+var trailerControl = place{element: 2}
+
 func (d *dialect) format(mediaType string) record.Format {
 	return record.Format{
-		Name: d.name, Extension: ".edi", MediaType: mediaType, Part: d.set.noun, KeepsEncoding: true,
+		Name: d.name, Extension: ".edi", MediaType: mediaType, Part: d.set.noun, KeepsEncoding: true, Options: options{},
 		Validate: func(reading flow.Reading) error {
 			_, err := d.compile(reading)
 			return err
@@ -59,7 +59,7 @@ func (d *dialect) format(mediaType string) record.Format {
 		Open: func(src record.Source, reading flow.Reading, checkpoint []byte) (record.Scanner, error) {
 			return d.open(src, reading, checkpoint)
 		},
-		Recognize: d.recognize, Survey: d.survey, Finish: d.finish, Records: d.records,
+		Recognize: d.recognize, Survey: d.survey, Finish: d.finish, ControlNeed: controlNeed, Records: d.records,
 	}
 }
 
@@ -71,26 +71,4 @@ func (d *dialect) recognize(src record.Source, hint flow.Reading) (bool, error) 
 // everySet is a reading that takes any set as it is.
 func (d *dialect) everySet(encoding string) flow.Reading {
 	return flow.Reading{Format: d.name, Types: []flow.Type{{}}, Encoding: encoding, SetAside: true, Shape: flow.Shape{OutputEncoding: utf8Name}}
-}
-
-// finish writes a message with its own counts and, unless the flow names an encoding, in the
-// character set that it declares.
-func (d *dialect) finish(w io.Writer, text record.Source, reading flow.Reading) error {
-	s, err := d.open(text, d.everySet(utf8Name), nil)
-	if err != nil {
-		return err
-	}
-	s.restating = true
-	out := bufio.NewWriter(w)
-	err = record.Each(s, func(event *record.Event) (err error) {
-		text := event.Bytes
-		if charset := s.charset(); charset != nil && reading.OutputEncoding == "" && !isASCII(text) {
-			if text, err = charset.NewEncoder().Bytes(text); err != nil {
-				return err
-			}
-		}
-		_, err = out.Write(text)
-		return err
-	})
-	return cmp.Or(err, out.Flush())
 }

@@ -39,13 +39,13 @@ type writer struct {
 
 var writers = []writer{
 	{
-		flow: "format: x12, key: BEG03", text: joined(4, "x", "é", " ", "SE", "?", "*", ":", "^"),
+		flow: "format: x12, key: BEG03, control_numbers: keep", text: joined(4, "x", "é", " ", "SE", "?", "*", ":", "^"),
 		set:   func(control int, key, text string) string { return set("850", control, "BEG*00*SA*"+key, "MSG*"+text) },
 		group: group, interchange: interchange,
 		styles: []func(string) string{replacing(), replacing("~", "~\r\n"), replacing("~", "\n", "*", "|"), replacing("~", "\x1c", "*", "\x1d")},
 	},
 	{
-		flow: "format: edifact, key: BGM02", text: joined(4, "x", "\xe9", " ", "UNT", "?'", "??", "?+", "+", ":", "*"),
+		flow: "format: edifact, key: BGM02, control_numbers: keep", text: joined(4, "x", "\xe9", " ", "UNT", "?'", "??", "?+", "+", ":", "*"),
 		set:   func(control int, key, text string) string { return message(control, "BGM+220+"+key, "FTX+"+text) },
 		group: functionalGroup, interchange: func(groups ...string) string { return "UNA:+.? '" + exchange("UNOC:3", groups...) },
 		styles: []func(string) string{replacing(), replacing("??", "??", "?'", "?'", "'", "'\n"), replacing("'", "~", "+", "|", "?", `\`)},

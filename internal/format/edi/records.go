@@ -18,7 +18,7 @@ const segmentsName = "Segment"
 func (d *dialect) records(src record.Source, reading flow.Reading, visit func(value any) error) error {
 	// A message is in the character set that it declares, unless the caller has decoded it.
 	sets := d.everySet("")
-	sets.SetAside, sets.IsMessage = false, true
+	sets.SetAside, sets.IsMessage, sets.Found, sets.PinnedAt = false, true, reading.Found, reading.PinnedAt
 	if reading.OutputEncoding != "" {
 		sets.Encoding = utf8Name
 	}
@@ -31,6 +31,10 @@ func (d *dialect) records(src record.Source, reading flow.Reading, visit func(va
 	return record.Each(s, func(event *record.Event) error {
 		if event.Kind != record.Record {
 			return nil
+		}
+		if c := disputed(event.Bytes, s.choices); c != nil {
+			return s.file.Faultf(s.began, "%q is a separator in only some of the file's interchanges, and this message has no envelope to say which it is from: "+
+				"remove envelope: none, or send those interchanges in files of their own", c)
 		}
 		var set tree.Object
 		for _, outer := range s.Scopes {

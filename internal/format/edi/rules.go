@@ -32,6 +32,8 @@ type rules struct {
 	types  [][]int // the parts of each one's key, and then any ExpectAt
 	fields []int
 	number place
+	// renumbers means that the envelopes that are cut get control numbers of their own.
+	renumbers bool
 
 	err error // the first
 }
@@ -49,6 +51,7 @@ func (d *dialect) compile(reading flow.Reading) (*rules, error) {
 	if reading.Count != "" || len(reading.Totals) > 0 || len(reading.Drop) > 0 {
 		return nil, errors.New("count, totals and drop have no meaning in EDI: the envelope's counts are always checked and restated, and where leaves records out")
 	}
+	r.renumbers, r.err = renumbers(reading)
 	for _, t := range reading.Types {
 		if !kindSyntax.MatchString(t.Record) || strings.EqualFold(t.Record, d.set.header) {
 			return nil, fmt.Errorf("record: %q is no kind of %s, such as 850 or ORDERS: leave it out to take them all", t.Record, d.set.noun)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 
@@ -25,11 +26,15 @@ const (
 
 // state is all that a scanner remembers. Its JSON is the checkpoint, a stored format.
 type state struct {
-	At         input.Place `json:"at"`
-	Separators separators  `json:"separators"`
-	Charset    string      `json:"charset,omitempty"` // as the interchange names it
-	Scopes     []scope     `json:"scopes,omitempty"`  // the interchange, and then any group
+	At         input.Place     `json:"at"`
+	Separators separators      `json:"separators"`
+	Charset    string          `json:"charset,omitempty"` // as the interchange names it
+	Scopes     []scope         `json:"scopes,omitempty"`  // the interchange, and then any group
+	Ack        acknowledgement `json:"ack,omitzero"`
+	// Cuttable counts the interchange's groups so far that have several sets.
+	Cuttable int64 `json:"cuttable,omitempty"`
 
+	Learned      found             `json:"found,omitzero"`
 	Interchanges int64             `json:"interchanges,omitempty"`
 	Records      int64             `json:"records,omitempty"`
 	Number       string            `json:"number,omitempty"`
@@ -50,8 +55,11 @@ type scanner struct {
 	values [][]byte
 	kept   []byte // holds values
 
-	// restating gives trailers true counts, where a file's would be checked.
-	restating bool
+	// restating gives trailers true counts, where a file's would be checked, and takes marks out.
+	// Then recounted says that the latest trailer's count changed, and marked that a mark followed the event.
+	restating, recounted, marked bool
+	// choices are the separators of its file that fit the latest set with no envelope.
+	choices []separators
 	// visit, if set, is given each segment of each set.
 	visit func(tag, segment []byte)
 }
@@ -62,6 +70,10 @@ func (d *dialect) open(src record.Source, reading flow.Reading, checkpoint []byt
 		return nil, err
 	}
 	s := &scanner{rules: rules, values: make([][]byte, len(rules.places)), kept: []byte{}}
+	if s.renumbers {
+		// Two flows that cut one file differently should not start at the same number.
+		s.Learned.Checksum = crc32.ChecksumIEEE(fmt.Append(nil, reading.Types, reading.Where, reading.Limit))
+	}
 	if len(checkpoint) > 0 {
 		if err := json.Unmarshal(checkpoint, &s.state); err != nil {
 			return nil, fmt.Errorf("read the checkpoint: %w", err)
@@ -75,6 +87,7 @@ func (d *dialect) open(src record.Source, reading flow.Reading, checkpoint []byt
 
 func (s *scanner) Next() (*record.Event, error) {
 	s.raw, s.last = s.raw[:0], 0
+	s.noteTaken()
 	var err error
 	if len(s.Scopes) == 0 {
 		err = s.startInterchange()
@@ -84,8 +97,16 @@ func (s *scanner) Next() (*record.Event, error) {
 	if errors.Is(err, input.ErrTooLong) {
 		err = s.file.Faultf(s.file.At, "the %s or segment here cannot be read, as %v: check that segments end with %q", s.set.noun, err, s.Separators.Terminator)
 	}
+	if err == nil && s.restating {
+		length := len(s.raw)
+		err = s.readWhile(mark)
+		s.marked = len(s.raw) > length
+	}
 	if err != nil {
 		return nil, err
+	}
+	if s.renumbers {
+		s.Learned.Checksum = crc32.Update(s.Learned.Checksum, crc32.IEEETable, s.event.Bytes)
 	}
 	s.file.Pass(s.raw)
 	return &s.event, nil
@@ -147,6 +168,7 @@ func (s *scanner) warnf(topic, format string, args ...any) {
 
 func (s *scanner) Checkpoint() ([]byte, error) {
 	s.At = s.file.At
+	s.noteTaken()
 	return json.Marshal(s.state)
 }
 
@@ -155,6 +177,7 @@ func (s *scanner) Close() error                   { return s.file.Close() }
 
 func (s *scanner) Summary() record.Summary {
 	summary := record.Summary{Number: s.Number, Warnings: slices.Sorted(maps.Values(s.Warnings))}
+	summary.Found, _ = json.Marshal(s.Learned) // numbers and bytes always encode
 	if s.Records == 0 {
 		summary.Warnings = append(summary.Warnings, "the file has no records: its interchanges hold no "+s.set.noun)
 	}

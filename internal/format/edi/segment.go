@@ -26,8 +26,12 @@ func isSeparator(character []byte) bool {
 	return size > 0 && c != ' ' && (c >= utf8.RuneSelf || !unicode.IsLetter(c) && !unicode.IsDigit(c))
 }
 
+func (x *separators) all() [][]byte {
+	return [][]byte{x.Terminator, x.Element, x.Component, x.Repeat, x.Release}
+}
+
 func (x *separators) areSound() bool {
-	all := [][]byte{x.Terminator, x.Element, x.Component, x.Repeat, x.Release}
+	all := x.all()
 	for i, character := range all {
 		same := func(other []byte) bool { return bytes.Equal(character, other) }
 		if len(character) > 0 && (slices.ContainsFunc(all[:i], same) || i > 0 && bytes.ContainsAny(character, lineBreaks)) {
@@ -98,6 +102,44 @@ func (x *separators) value(segment []byte, at place) []byte {
 		text = x.nth(x.nth(text, x.Repeat, 0), x.Component, at.component-1)
 	}
 	return bytes.Trim(x.unrelease(text), " \t")
+}
+
+// replace puts a value in the segment that starts at text[from], in an element or its first component.
+// Line breaks in the old value stay, so a value of the same width leaves wrapped lines as long as they were.
+func (x *separators) replace(text []byte, from int, at place, value []byte) []byte {
+	rest, _, _ := x.cut(text[from:], x.Terminator)
+	end := from + len(rest)
+	for range at.element {
+		var found bool
+		if _, rest, found = x.cut(rest, x.Element); !found {
+			return text
+		}
+	}
+	start, old := end-len(rest), x.nth(rest, x.Element, 0)
+	if at.component > 0 {
+		old = x.nth(old, x.Component, 0)
+	}
+	surplus := max(len(value)-len(unwrap(old)), 0)
+	replaced, value := slices.Concat(text[:start], value[:surplus]), value[surplus:]
+	for _, b := range old {
+		if b == '\r' || b == '\n' {
+			replaced = append(replaced, b)
+		} else if len(value) > 0 {
+			replaced, value = append(replaced, value[0]), value[1:]
+		}
+	}
+	return append(replaced, text[start+len(old):]...)
+}
+
+// runsInto reports whether text has the start of a segment with this tag after a character that
+// is not the terminator, as when segments end with another.
+func (x *separators) runsInto(text []byte, tag string) bool {
+	text, _, _ = x.cut(text, x.Terminator)
+	before, _, found := bytes.Cut(text, slices.Concat([]byte(tag), x.Element))
+	c, size := utf8.DecodeLastRune(before)
+	last := before[len(before)-size:]
+	return found && size > 0 && c != ' ' && !unicode.IsLetter(c) && !unicode.IsDigit(c) &&
+		!slices.ContainsFunc(x.all(), func(separator []byte) bool { return bytes.Equal(separator, last) })
 }
 
 // unrelease takes the release characters out of a value.

@@ -19,7 +19,7 @@ func (s *scanner) readSet(segment []byte) error {
 	for _, outer := range s.Scopes {
 		s.pick(x.tag(outer.Header), outer.Header)
 	}
-	control := s.keep(x.value(segment, place{element: s.set.control}))
+	control := s.keep(s.control(s.set, segment))
 
 	var fault *record.Error
 	for count := int64(1); ; count++ {
@@ -80,6 +80,9 @@ func (s *scanner) emitSet(fault *record.Error) error {
 		return err
 	}
 	s.event.Reset(record.Record, text)
+	if s.awaitsSet() {
+		s.event.Bytes, s.event.Original = slices.Concat(text, []byte(mark)), text
+	}
 	for _, field := range s.fields {
 		s.event.Fields = append(s.event.Fields, s.values[field])
 	}

@@ -2,6 +2,7 @@ package edi
 
 import (
 	"bytes"
+	"fmt"
 	"regexp"
 	"unicode/utf8"
 )
@@ -11,7 +12,7 @@ var x12 = &dialect{
 	interchange: level{"interchange", isa, "IEA", 13},
 	group:       level{"group", "GS", "GE", 6},
 	set:         level{"transaction set", "ST", "SE", 2},
-	extras:      []string{"TA1", "ISB", "ISE"},
+	extras:      []string{ta1, "ISB", "ISE"},
 	start:       regexp.MustCompile(`^ISA[^\pL\pN\s]\d\d`),
 	separators:  x12Separators,
 	kind:        place{tag: "ST", element: 1},
@@ -60,6 +61,11 @@ func x12Separators(head []byte) (found separators, advice int, cause string) {
 	found.Terminator = firstCharacter(rest)
 	if repeat := unwrap(elements[11]); string(unwrap(elements[12])) >= firstWithRepeats && utf8.RuneCount(repeat) == 1 && isSeparator(repeat) {
 		found.Repeat = bytes.Clone(repeat)
+	}
+	// Without ISA16, the terminator and the line break after it would pass for the last two separators.
+	_, next, _ := bytes.Cut(rest, found.Terminator)
+	if line, _, ended := bytes.Cut(next, found.Terminator); ended && bytes.ContainsAny(found.Terminator, lineBreaks) && bytes.HasSuffix(unwrap(line), found.Component) {
+		return found, 0, fmt.Sprintf("ISA16, the component separator, is missing before the terminator %q: %s", found.Component, remedy)
 	}
 	if !found.areSound() {
 		return found, 0, found.describe() + ": " + remedy

@@ -34,7 +34,9 @@ type Format struct {
 	Open func(src Source, reading flow.Reading, checkpoint []byte) (Scanner, error)
 	// Finish, if set, writes a message, given the text that the splitter gathered for it with its
 	// envelope. It takes the place of totals, and writes UTF-8 if the flow has an output_encoding.
-	Finish func(w io.Writer, text Source, reading flow.Reading) error
+	Finish func(w io.Writer, text Source, reading flow.Reading, controls Controls) error
+	// ControlNeed is set if Finish takes control numbers: see NeedsControls.
+	ControlNeed func(reading flow.Reading, read Progress) ControlNeed
 	// Check reports a fault in a corrected message. If it is nil, a scanner must find a record there.
 	Check func(message Source, reading flow.Reading) error
 	// Recognize reports whether a file with no flow is of this format, given what the user has said.

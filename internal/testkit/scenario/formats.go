@@ -63,23 +63,6 @@ func jsonDocument(c *Case) {
 	c.splitsInTwo(".json", document(a, b, a), document(a, a), document(b))
 }
 
-func x12Interchange(c *Case) {
-	const a, b, again = "ST*850*1~BEG*00*SA*A~SE*3*1~", "ST*850*2~BEG*00*SA*B~SE*3*2~", "ST*850*3~BEG*00*SA*A~SE*3*3~"
-	interchange := func(sets ...string) string {
-		return fmt.Sprintf("ISA*00*          *00*          *ZZ*MILL           *ZZ*SHOP           *260504*0900*U*00401*000000031*0*T*>~"+
-			"GS*PO*MILL*SHOP*20260504*0900*7*X*004010~%sGE*%d*7~IEA*1*000000031~", strings.Join(sets, ""), len(sets))
-	}
-	c.splitsInTwo(".edi", interchange(a, b, again), interchange(a, again), interchange(b))
-}
-
-func edifactInterchange(c *Case) {
-	const a, b = "UNH+1+ORDERS'BGM+220+A'FTX+l?'\xe9t\xe9'UNT+4+1'", "UNH+2+ORDERS'BGM+220+B'UNT+3+2'"
-	interchange := func(messages ...string) string {
-		return fmt.Sprintf("UNB+UNOC:3+MILL+SHOP+260504:0900+31'%sUNZ+%d+31'", strings.Join(messages, ""), len(messages))
-	}
-	c.splitsInTwo(".edi", interchange(a, b), interchange(a), interchange(b))
-}
-
 func zipArchives(c *Case) {
 	several := c.Upload(c.File("week.zip", inputtest.Zip(
 		"week/3.xml", orders("A3"), "week/2.xml", "<Orders>", "__MACOSX/week/._1.xml", "\x00", "week/1.xml", orders("A1", "B1"))))

@@ -1,0 +1,63 @@
+package edi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format/record"
+)
+
+// controlWidth is that of a new control number.
+const controlWidth = 9
+
+type options struct {
+	ControlNumbers string `json:"control_numbers,omitempty" yaml:"control_numbers"`
+}
+
+// renumbers reports whether the envelopes that a flow cuts get control numbers of their own.
+func renumbers(reading flow.Reading) (bool, error) {
+	var o options
+	if len(reading.Options) > 0 {
+		if err := json.Unmarshal(reading.Options, &o); err != nil {
+			return false, fmt.Errorf("read the format's options: %w", err)
+		}
+	}
+	switch {
+	case o.ControlNumbers != "" && o.ControlNumbers != "new" && o.ControlNumbers != "keep":
+		return false, fmt.Errorf("control_numbers cannot be %q: use new or keep", o.ControlNumbers)
+	case o.ControlNumbers != "" && reading.NoEnvelope:
+		return false, errors.New("control_numbers has no effect with envelope: none, which leaves out the segments that hold them: remove one of the two")
+	}
+	return o.ControlNumbers != "keep" && !reading.NoEnvelope && !reading.Predates(3), nil
+}
+
+// controlNeed allows each message a number for as many groups as any one may have a part of.
+// Its interchange shares the first, as receivers count interchanges and groups apart.
+func controlNeed(reading flow.Reading, read record.Progress) record.ControlNeed {
+	if renumbered, _ := renumbers(reading); !renumbered { // the reading has been validated
+		return record.ControlNeed{}
+	}
+	found, messages := foundIn(reading), int64(read.Messages)
+	groups := min(found.Groups, read.Records-read.SetAside-read.Filtered-messages+1)
+	if reading.Limit.Records > 0 {
+		groups = min(groups, reading.Limit.Records)
+	}
+	return record.ControlNeed{Count: messages * max(groups, 1), Seed: record.ControlSeed(found.Checksum)}
+}
+
+// control returns the control number in a header.
+func (s *scanner) control(l level, header []byte) []byte {
+	return s.Separators.value(header, place{element: l.control})
+}
+
+// room returns marks that take the space which a new number may add to a header and its trailer,
+// so that the splitter counts it against message.bytes.
+func (s *scanner) room(l level, header []byte) []byte {
+	if !s.renumbers || s.Limit.Bytes == 0 {
+		return nil
+	}
+	return bytes.Repeat([]byte(mark), 2*max(controlWidth-len(s.control(l, header)), 0))
+}
