@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/condition"
 )
 
 // Options are what an engine adds to a router. All may be left out.
@@ -56,11 +53,9 @@ func (r *Router) Close() {
 	}
 }
 
-// Call implements port.Endpoints. It applies the call's timeout to all but copies and built-in steps.
+// Call implements port.Endpoints. It applies the call's timeout to all but copies, and
+// built-in steps, which step.Run times.
 func (r *Router) Call(ctx context.Context, call outbound.Call) (outbound.Receipt, error) {
-	if applies, err := stepApplies(call); !applies {
-		return outbound.Receipt{Status: "not needed"}, err
-	}
 	adapter := r.schemes[call.Endpoint.Scheme]
 	if adapter == nil {
 		return outbound.Receipt{}, &outbound.Failure{
@@ -86,40 +81,12 @@ func (r *Router) Call(ctx context.Context, call outbound.Call) (outbound.Receipt
 	case failed && failure.Temporary && ctx.Err() != nil:
 		return outbound.Receipt{}, ctx.Err() // the engine stopped, which is no fault of the endpoint's
 	case failed:
-		tidy := *failure
-		tidy.Cause, tidy.Detail = oneLine(failure.Cause, outbound.MaxCauseBytes), oneLine(failure.Detail, outbound.MaxDetailBytes)
-		return outbound.Receipt{}, &tidy
+		return outbound.Receipt{}, failure.Tidy()
 	case errors.Is(err, context.DeadlineExceeded) && timed.Err() != nil && ctx.Err() == nil:
 		return outbound.Receipt{}, &outbound.Failure{Cause: fmt.Sprintf("timed out after %s", call.Timeout()), Temporary: true}
 	}
 	if receipt.String() == receipt.Status { // the reply is the receiver's own text
-		receipt.Reply = oneLine(receipt.Reply, outbound.MaxReplyBytes)
+		receipt.Reply = outbound.OneLine(receipt.Reply, outbound.MaxReplyBytes)
 	}
 	return receipt, err
-}
-
-// stepApplies tests a step's condition, if the call is a step that has one.
-func stepApplies(call outbound.Call) (bool, error) {
-	if call.Step.When == "" {
-		return true, nil
-	}
-	m := call.Facts
-	holds, err := condition.Test(call.Step.When, condition.Facts{Key: m.Key, Type: m.Type, Source: call.Source, Records: m.Records, Fields: call.Fields})
-	if err != nil {
-		return false, &outbound.Failure{Cause: "the step's when cannot be worked out", Detail: oneLine(err.Error(), outbound.MaxDetailBytes)}
-	}
-	return holds, nil
-}
-
-// oneLine makes another system's text short, valid UTF-8 and harmless in a terminal.
-func oneLine(text string, limit int) string {
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\ufffd"), func(c rune) bool {
-		return unicode.IsSpace(c) || unicode.In(c, unicode.Cc, unicode.Bidi_Control)
-	})
-	text = strings.Join(words, " ")
-	if len(text) <= limit {
-		return text
-	}
-	const more = "…"
-	return strings.ToValidUTF8(text[:limit-len(more)], "") + more
 }

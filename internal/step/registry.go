@@ -1,4 +1,4 @@
-// Package step is the registry of the kinds of step.
+// Package step is the registry of the kinds of step, and the runner that the engine and split share.
 package step
 
 import (

@@ -4,7 +4,9 @@ package outbound
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -42,7 +44,7 @@ type Call struct {
 	// Notice marks a JSON event. A function or queue gets its body, not its facts.
 	Notice bool
 	// Reply, if set, is given the document that a successful call answers with, once.
-	// An empty media type leaves the message's as it was.
+	// The media type is the one that the answer states, or empty. step.Run sets it.
 	Reply func(mediaType string, body io.Reader) error
 
 	// Fields are the values that the flow reads from the message's first record.
@@ -80,6 +82,8 @@ type Failure struct {
 	Temporary bool
 	// Throttled means that nothing ran, so it uses up none of retry.attempts.
 	Throttled bool
+	// Died means that a built-in step's process was killed, or crashed. step.Run starts it again.
+	Died bool
 	// RetryAfter is the least wait that the endpoint asked for.
 	RetryAfter time.Duration
 }
@@ -89,4 +93,24 @@ func (f *Failure) Error() string {
 		return f.Cause
 	}
 	return f.Cause + ": " + f.Detail
+}
+
+// Tidy returns the failure with its text fit to be stored and shown.
+func (f *Failure) Tidy() *Failure {
+	tidy := *f
+	tidy.Cause, tidy.Detail = OneLine(f.Cause, MaxCauseBytes), OneLine(f.Detail, MaxDetailBytes)
+	return &tidy
+}
+
+// OneLine makes another system's text short, valid UTF-8 and harmless in a terminal.
+func OneLine(text string, limit int) string {
+	words := strings.FieldsFunc(strings.ToValidUTF8(text, "\ufffd"), func(c rune) bool {
+		return unicode.IsSpace(c) || unicode.In(c, unicode.Cc, unicode.Bidi_Control)
+	})
+	text = strings.Join(words, " ")
+	if len(text) <= limit {
+		return text
+	}
+	const more = "…"
+	return strings.ToValidUTF8(text[:limit-len(more)], "") + more
 }

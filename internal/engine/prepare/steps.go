@@ -3,7 +3,6 @@ package prepare
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"time"
 
@@ -135,14 +134,7 @@ func (s *stepper) runStep(ctx context.Context) stepResult {
 		if s.batch.Rules != nil {
 			call.Reading = new(s.batch.Reading())
 		}
-		mapped := result.document
-		if configured[i].Map {
-			call.Reply = func(mediaType string, reply io.Reader) (err error) {
-				mapped, err = document.PutReply(ctx, s.Objects, m.DocumentName(s.Nonce()), result.document, m.Syntax, mediaType, reply)
-				return err
-			}
-		}
-		attempt, err := s.Call(ctx, call)
+		attempt, mapped, err := s.CallStep(ctx, call, m, result.document)
 		result.attempt, result.failure, result.err = attempt.Event, attempt.Failure, err
 		result.retry = s.flow.Policy(call.Endpoint).Retry
 		result.attempt.Step, result.failedCall = result.step+1, m.Steps.Calls[i].Key

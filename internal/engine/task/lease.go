@@ -19,14 +19,12 @@ func (env *Env) NewLease(deadline time.Time) state.Lease {
 // EndLease tells a sole process that a lease has no worker, even if the store was too full to say so.
 func (env *Env) EndLease(lease state.Lease) { env.working.Delete(lease.Token) }
 
-// LeaseHeld reports whether a lease's worker may still be working.
+// LeaseHeld reports whether a lease's worker may still be working. A sole process knows, so there
+// a lease outlasts any wait, such as that for an XML worker.
 func (env *Env) LeaseHeld(lease state.Lease) bool {
-	if !lease.Until.After(env.Now()) {
-		return false
-	}
 	if env.SoleProcess {
 		_, working := env.working.Load(lease.Token)
 		return working
 	}
-	return env.NoWorkers == nil || !env.NoWorkers()
+	return lease.Until.After(env.Now()) && (env.NoWorkers == nil || !env.NoWorkers())
 }

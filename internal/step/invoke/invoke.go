@@ -15,10 +15,15 @@ var Call = spec.Kind{Key: "call", Read: func(c spec.Config) (flow.Call, error) {
 }}
 
 // Map makes the reply the new document.
-var Map = spec.Kind{Key: "map", Read: func(c spec.Config) (flow.Call, error) {
+var Map = spec.Kind{Key: "map", Options: []string{"media_type"}, Read: func(c spec.Config) (flow.Call, error) {
 	to := c.Endpoint("map")
 	if !endpoint.KindOf(to.Scheme).Replies {
 		return flow.Call{}, fmt.Errorf("map needs a reply, and %s gives none: use a URL or lambda:NAME, or remove map", to.Scheme)
 	}
-	return flow.Call{Endpoint: to, Map: true}, nil
+	call := flow.Call{Endpoint: to, Map: true}
+	mediaType, err := spec.MediaType(c)
+	if mediaType != "" {
+		call.Args = map[string][]string{"media_type": {mediaType}}
+	}
+	return call, err
 }}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/step/running"
 	"github.com/debatch/debatch/internal/step/whole"
 )
 
@@ -89,6 +90,7 @@ func Apply(ctx context.Context, engine Engine, call outbound.Call, params map[st
 	if !job.WantXML && !strings.HasPrefix(mediaType, "text/html") {
 		job.TextCharset = whole.LegacyCharset(mediaType)
 	}
+	defer running.Pause(ctx)() // the engine times the job itself, from when a worker has it
 	result := func(r io.Reader) error { return call.Reply(mediaType, r) }
 	answer, err := engine.Run(ctx, job, call.Body, result)
 	if err == nil && answer.NeedsFiles {
@@ -109,7 +111,7 @@ func (a Answer) failure(job Job) error {
 	case a.TimedOut:
 		return whole.TooSlow(job.Timeout())
 	case a.Stopped:
-		return &outbound.Failure{Cause: "the XML engine stopped while it worked on this document", Detail: a.Detail}
+		return &outbound.Failure{Cause: "the XML engine stopped while it worked on this document", Detail: a.Detail, Died: true}
 	case a.Cause != "":
 		return &outbound.Failure{Cause: a.Cause, Detail: a.Detail}
 	}

@@ -8,13 +8,16 @@ import (
 	"sync"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/step/running"
 )
 
 // Pool is an Engine of workers on this machine. It starts them as they are needed, and keeps
 // them warm. It is safe for concurrent use.
 type Pool struct {
-	size  int
-	slots chan struct{}
+	size, depth int
+	// A job takes its step's own slot, or a shared one. So a slow step's backlog holds up no other step.
+	shared chan struct{}
+	own    sync.Map // of chan struct{}, by running.ID
 
 	mu     sync.Mutex
 	python *python // nil until a worker is first needed
@@ -30,20 +33,19 @@ func NewPool() *Pool { return NewBulkPool(1) }
 func NewBulkPool(depth int) *Pool {
 	// At least two, so that one slow document does not hold up all the rest.
 	size := min(max(runtime.GOMAXPROCS(0), 2), 8)
-	return &Pool{size: size, slots: make(chan struct{}, size*depth), jobs: map[*worker]int{}}
+	return &Pool{size: size, depth: depth, shared: make(chan struct{}, size*depth-1), jobs: map[*worker]int{}}
 }
 
-// Capacity is how many jobs keep every worker busy.
-func (p *Pool) Capacity() int { return cap(p.slots) }
+// Capacity is how many of one step's jobs keep every worker busy.
+func (p *Pool) Capacity() int { return p.size * p.depth }
 
 // Run implements Engine. The wait for a worker does not count against the job's time.
 func (p *Pool) Run(ctx context.Context, job Job, document outbound.Body, result func(io.Reader) error) (Answer, error) {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return Answer{}, ctx.Err()
+	slot, err := p.takeSlot(ctx)
+	if err != nil {
+		return Answer{}, err
 	}
+	defer func() { <-slot }()
 	for {
 		w, err := p.take(ctx)
 		if err != nil {
@@ -54,6 +56,19 @@ func (p *Pool) Run(ctx context.Context, job Job, document outbound.Body, result 
 		if !errors.Is(err, errNotReached) {
 			return answer, err
 		}
+	}
+}
+
+func (p *Pool) takeSlot(ctx context.Context) (chan struct{}, error) {
+	stored, _ := p.own.LoadOrStore(running.ID(ctx), make(chan struct{}, 1))
+	own := stored.(chan struct{})
+	select {
+	case own <- struct{}{}:
+		return own, nil
+	case p.shared <- struct{}{}:
+		return p.shared, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
 }
 
@@ -73,7 +88,7 @@ func (p *Pool) take(ctx context.Context) (*worker, error) {
 			best = w
 		}
 	}
-	if best == nil || p.jobs[best] > 0 && len(p.jobs) < p.size {
+	if best == nil || p.jobs[best] >= p.depth || p.jobs[best] > 0 && len(p.jobs) < p.size {
 		var err error
 		if best, err = p.start(ctx); err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/watchdog"
 )
 
 //go:embed python/worker.py
@@ -62,7 +63,7 @@ func startWorker(python, lxml string) (*worker, error) {
 		exited: make(chan struct{}),
 	}
 	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr = stdin, stdout, &w.stderr
-	err = w.cmd.Start()
+	group, err := watchdog.Start(w.cmd)
 	closeAll(stdin, stdout)
 	if err != nil {
 		closeAll(w.pipes...)
@@ -70,6 +71,7 @@ func startWorker(python, lxml string) (*worker, error) {
 	}
 	go func() {
 		_ = w.cmd.Wait() // lastWords reports it
+		group.Release()
 		close(w.exited)
 	}()
 	if _, err := w.out.ReadSlice('\n'); err != nil {

@@ -3,6 +3,9 @@ package spec
 
 import (
 	"context"
+	"fmt"
+	"mime"
+	"strings"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/flow"
@@ -20,7 +23,7 @@ type Kind struct {
 
 	// The rest is for built-in steps.
 
-	// New returns its caller, which keeps to the flow's timeout by itself.
+	// New returns its caller, which must stop when its context ends.
 	New func(Env) outbound.Caller
 	// Check, if set, finds before any work what would fail every message.
 	Check func(context.Context, Env, flow.Call) error
@@ -40,6 +43,15 @@ type Config interface {
 	Endpoint(key string) flow.Endpoint
 	// Dir is the config's folder.
 	Dir() string
+}
+
+// MediaType reads the option media_type, which says what a step's result is.
+func MediaType(c Config) (string, error) {
+	mediaType := c.Text("media_type")
+	if name, _, err := mime.ParseMediaType(mediaType); mediaType != "" && (err != nil || !strings.Contains(name, "/")) {
+		return "", fmt.Errorf("%q is not a media type, such as application/json", mediaType)
+	}
+	return mediaType, nil
 }
 
 // Env is what a backend lends to the built-in steps.

@@ -2,21 +2,18 @@ package validate
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/tree"
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/whole"
@@ -24,8 +21,6 @@ import (
 
 // base is where the library is told that the config's folder is.
 const base = "file:///config/"
-
-var english = message.NewPrinter(language.English)
 
 // loader gives the library the files of one step, and keeps their text to find lines in.
 type loader struct {
@@ -81,6 +76,7 @@ func compileJSON(name string, read func(name string) ([]byte, error)) (*jsonsche
 	l := &loader{read: read, texts: map[string][]byte{}}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(l)
+	compiler.AssertFormat() // which later drafts leave to the validator
 	schema, err := compiler.Compile(base + (&url.URL{Path: name}).EscapedPath())
 	if failed, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		return nil, failed.Err
@@ -88,7 +84,7 @@ func compileJSON(name string, read func(name string) ([]byte, error)) (*jsonsche
 	if failed, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](failed.Err); ok {
 			file := nameOf(failed.URL)
-			line, rule := firstFault(l.texts[file], invalid)
+			line, rule := firstFault(l.texts[file], leaves(nil, invalid))
 			return nil, fmt.Errorf("%s:%d: %s", file, line, rule)
 		}
 	}
@@ -98,38 +94,41 @@ func compileJSON(name string, read func(name string) ([]byte, error)) (*jsonsche
 	return schema, nil
 }
 
-func (c *caller) compiled(call outbound.Call) (*jsonschema.Schema, error) {
-	name := call.Endpoint.Target
-	key := call.Step.Files.ID + name
-	if schema, ok := c.schemas.Load(key); ok {
-		return schema.(*jsonschema.Schema), nil
+// borrow returns a validator of a step's schema, which the caller alone uses until it gives it back.
+func (c *caller) borrow(step flow.Call) (v *validator, giveBack func(), err error) {
+	stored, _ := c.idle.LoadOrStore(step.Files.ID+step.Endpoint.Target, new(sync.Pool))
+	idle := stored.(*sync.Pool)
+	giveBack = func() { idle.Put(v) }
+	if v, _ = idle.Get().(*validator); v != nil {
+		return v, giveBack, nil
 	}
-	packed, err := files.Open(call.Step.Files)
+	packed, err := files.Open(step.Files)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	schema, err := compileJSON(name, func(name string) ([]byte, error) { return fs.ReadFile(packed, name) })
-	if err == nil {
-		c.schemas.Store(key, schema)
+	schema, err := compileJSON(step.Endpoint.Target, func(name string) ([]byte, error) { return fs.ReadFile(packed, name) })
+	if err != nil {
+		return nil, nil, err
 	}
-	return schema, err
+	return newValidator(schema), giveBack, nil
 }
 
 func (c *caller) validateJSON(ctx context.Context, call outbound.Call) error {
-	schema, err := c.compiled(call)
-	if err != nil {
-		return err
-	}
 	return whole.Read(ctx, call.Body, func(document []byte) error {
+		v, giveBack, err := c.borrow(call.Step)
+		if err != nil {
+			return err
+		}
+		defer giveBack()
 		text, err := whole.Text(document, call.Body.ContentType)
 		if err != nil {
 			return &outbound.Failure{Cause: "the document is not JSON", Detail: err.Error()}
 		}
 		if !tree.IsJSONLines(call.Body.ContentType) {
-			return validateValue(schema, call.Endpoint.Target, text, 0)
+			return v.validateText(ctx, call.Endpoint.Target, text, 0)
 		}
 		for number, line := range tree.Lines(text) {
-			if err := validateValue(schema, call.Endpoint.Target, line, number-1); err != nil {
+			if err := v.validateText(ctx, call.Endpoint.Target, line, number-1); err != nil {
 				return err
 			}
 		}
@@ -137,7 +136,7 @@ func (c *caller) validateJSON(ctx context.Context, call outbound.Call) error {
 	})
 }
 
-func validateValue(schema *jsonschema.Schema, name string, text []byte, linesBefore int64) error {
+func (v *validator) validateText(ctx context.Context, name string, text []byte, linesBefore int64) error {
 	if fault := tree.CheckJSON(text); fault != nil {
 		return &outbound.Failure{Cause: "the document is not JSON", Detail: fmt.Sprintf("line %d: %s", linesBefore+fault.Line, fault.Cause)}
 	}
@@ -145,62 +144,13 @@ func validateValue(schema *jsonschema.Schema, name string, text []byte, linesBef
 	if err != nil {
 		return err
 	}
-	invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(value))
-	if !ok {
-		return nil
+	if limit := overLimit(value, 0); limit != "" {
+		return &outbound.Failure{Cause: "the document is over a limit of JSON Schema steps", Detail: limit}
 	}
-	line, rule := firstFault(text, invalid)
+	faults, err := v.validate(ctx, value)
+	if len(faults) == 0 {
+		return err
+	}
+	line, rule := firstFault(text, faults)
 	return &outbound.Failure{Cause: "not valid against " + name, Detail: fmt.Sprintf("line %d: %s", linesBefore+line, rule)}
-}
-
-// firstFault returns the fault that comes first in the text. The library's own order is random.
-func firstFault(text []byte, invalid *jsonschema.ValidationError) (line int64, rule string) {
-	starts := map[string]int64{}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	noteStarts(decoder, "", starts)
-	faults := leaves(invalid)
-	first := slices.MinFunc(faults, func(a, b *jsonschema.ValidationError) int {
-		return cmp.Or(cmp.Compare(starts[pointer(a)], starts[pointer(b)]), strings.Compare(a.Error(), b.Error()))
-	})
-	rule = cmp.Or(pointer(first), "the top level") + ": " + first.ErrorKind.LocalizedString(english)
-	if keywords := first.ErrorKind.KeywordPath(); len(keywords) > 0 {
-		rule += " (rule: " + keywords[0] + ")"
-	}
-	if len(faults) > 1 {
-		rule += fmt.Sprintf(" (and %d more)", len(faults)-1)
-	}
-	return tree.LineAt(text, starts[pointer(first)]), rule
-}
-
-func pointer(e *jsonschema.ValidationError) string {
-	return strings.Join(append([]string{""}, e.InstanceLocation...), "/")
-}
-
-func leaves(e *jsonschema.ValidationError) (all []*jsonschema.ValidationError) {
-	if len(e.Causes) == 0 {
-		return append(all, e)
-	}
-	for _, cause := range e.Causes {
-		all = append(all, leaves(cause)...)
-	}
-	return all
-}
-
-// noteStarts reads a value that is known to be sound, and notes where each value in it starts.
-func noteStarts(decoder *json.Decoder, at string, starts map[string]int64) {
-	token, _ := decoder.Token()
-	starts[at] = decoder.InputOffset()
-	open, nested := token.(json.Delim)
-	if !nested {
-		return
-	}
-	for i := 0; decoder.More(); i++ {
-		var name any = i
-		if open == '{' {
-			name, _ = decoder.Token()
-		}
-		noteStarts(decoder, fmt.Sprint(at, "/", name), starts)
-	}
-	_, _ = decoder.Token()
 }

@@ -45,8 +45,8 @@ func check(ctx context.Context, env spec.Env, step flow.Call) error {
 }
 
 type caller struct {
-	xml     libxml.Engine
-	schemas sync.Map // compiled JSON Schemas, by their files' id and name
+	xml  libxml.Engine
+	idle sync.Map // a *sync.Pool of validators for each JSON Schema, by its files' id and its name
 }
 
 func (c *caller) Call(ctx context.Context, call outbound.Call) (outbound.Receipt, error) {

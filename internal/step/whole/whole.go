@@ -5,15 +5,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"mime"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/format/input"
+	"github.com/debatch/debatch/internal/step/running"
 )
 
 // The most that such a step takes or gives.
@@ -24,27 +22,22 @@ const (
 	MaxBytes = 16 << 20
 )
 
-// memory counts the bytes of the documents that this process holds as trees.
-var memory = semaphore.NewWeighted(MaxBytes)
-
-// Read waits for room, and gives a document to use.
+// Read waits for room, and gives a document to use. The wait is not of the step's time.
 func Read(ctx context.Context, body outbound.Body, use func(document []byte) error) error {
 	if body.Size > MaxBytes {
 		return TooBig(body.Size, MaxBytes)
 	}
-	if err := memory.Acquire(ctx, body.Size); err != nil {
-		return err
-	}
-	defer memory.Release(body.Size)
-	r, err := body.Reader(ctx)
+	resume := running.Pause(ctx)
+	release, err := reserve(ctx, body.Size)
 	if err != nil {
 		return err
 	}
-	defer r.Close()
-	document, err := io.ReadAll(r)
+	defer release()
+	document, err := body.Bytes(ctx)
 	if err != nil {
 		return err
 	}
+	resume()
 	return use(document)
 }
 

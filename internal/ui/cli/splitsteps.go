@@ -19,28 +19,42 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/split"
+	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/ui/terminal"
 )
 
 // stepsOfSplit returns the flow with just the steps that split can take: the built-in ones
 // that don't depend on an endpoint's reply, or on a merge.
 func stepsOfSplit(f *flow.Flow) *flow.Flow {
-	own := &flow.Flow{Name: f.Name, Rules: f.Rules, Timeout: f.Timeout, Retry: f.Retry, Concurrency: f.Concurrency}
+	own := *f
+	own.Steps = nil
 	var needs string
 	if f.Ordering.Merge != "" {
 		needs = "the merged document"
 	}
-	for _, call := range slices.Concat(f.Steps...) {
-		switch {
-		case call.BuiltIn && needs == "":
-			own.Steps = append(own.Steps, flow.Step{call})
-		case call.BuiltIn:
-			warnf("warning: split leaves out the step %s, which needs %s: use run", terminal.Text(call.Endpoint.String()), needs)
-		case call.Map:
-			needs = cmp.Or(needs, "the reply of a map step")
+	for _, scope := range f.Steps {
+		var calls flow.Step
+		for _, call := range scope {
+			switch {
+			case call.BuiltIn && needs == "":
+				calls = append(calls, call)
+			case call.BuiltIn:
+				warnf("warning: split leaves out the step %s, which needs %s: use run", terminal.Text(call.Endpoint.String()), needs)
+			case call.Map:
+				warnf("warning: split calls no endpoint, so it leaves out the step map: %s: use run", terminal.Text(call.Endpoint.String()))
+				needs = cmp.Or(needs, "the reply of a map step")
+			}
+		}
+		if calls != nil {
+			own.Steps = append(own.Steps, calls)
 		}
 	}
-	return own
+	for _, route := range f.Routes {
+		if len(route.Steps) > 0 {
+			warnf("warning: split follows no route, so it leaves out the steps of %s: use run", route.Name)
+		}
+	}
+	return &own
 }
 
 // splitQueueDepth is how many documents wait at each XML worker.
@@ -85,25 +99,26 @@ func (s *splitSteps) take(ctx context.Context, m *split.Staged) (failure string,
 		return "", err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	doc := stagedDocument{first: file, path: m.Path, mediaType: format.MediaType(*reading)}
-	if err := doc.load(); err != nil {
+	doc, err := loadStaged(file, format.MediaType(*reading))
+	if err != nil {
 		return "", err
 	}
 	call := outbound.Call{
-		Flow: s.flow, Source: s.source, Reading: reading, Fields: m.Fields.Map(reading.Fields), Reply: doc.replace,
+		Flow: s.flow, Source: s.source, Reading: reading, Fields: m.Fields.Map(reading.Fields),
 		Facts: outbound.Facts{
 			ID: strconv.Itoa(m.Ordinal + 1), Flow: s.flow.Name, Key: string(m.Key), Type: reading.Types[m.Type].Name, Records: m.Records,
 		},
 	}
 	var refused *outbound.Failure
-	for _, step := range s.flow.Steps {
-		call.Step, call.Endpoint, call.Body = step[0], step[0].Endpoint, doc.body()
-		if refused, err = s.try(ctx, call); err != nil {
-			return "", err
-		}
-		if refused != nil {
+	for _, scope := range s.flow.Steps {
+		next, err := s.retry(ctx, scope, call, doc)
+		if errors.As(err, &refused) {
 			break
 		}
+		if err != nil {
+			return "", err
+		}
+		doc = next
 	}
 	if doc.mediaType != format.MediaType(*reading) {
 		m.Extension = outbound.Extension(doc.mediaType)
@@ -112,22 +127,39 @@ func (s *splitSteps) take(ctx context.Context, m *split.Staged) (failure string,
 		m.Name, m.Extension = "_"+m.Name, m.Extension+".failed"
 		failure = fmt.Sprintf("%s%s: %s", m.Name, m.Extension, refused)
 	}
-	m.Path, err = doc.save()
+	m.Path, err = doc.save(file)
 	return failure, err
 }
 
-// try makes a call as often as the flow's retry allows.
-func (s *splitSteps) try(ctx context.Context, call outbound.Call) (*outbound.Failure, error) {
+// try makes the calls of a step, and returns the document that they leave.
+func (s *splitSteps) try(ctx context.Context, scope flow.Step, call outbound.Call, doc stagedDocument) (stagedDocument, error) {
+	for _, call.Step = range scope {
+		call.Endpoint, call.Body = call.Step.Endpoint, doc.body()
+		result := stagedDocument{folder: doc.folder}
+		outcome, err := step.Run(ctx, s.router, call, result.keep)
+		if err != nil {
+			result.discard()
+			return doc, err
+		}
+		if result.mediaType = outcome.MediaType; result.mediaType != "" {
+			doc = result
+		}
+	}
+	return doc, nil
+}
+
+// retry tries a step as often as the flow's retry allows.
+func (s *splitSteps) retry(ctx context.Context, scope flow.Step, call outbound.Call, doc stagedDocument) (stagedDocument, error) {
 	var tries state.Tries
 	for {
-		_, err := s.router.Call(ctx, call)
+		result, err := s.try(ctx, scope, call, doc)
 		failure, failed := errors.AsType[*outbound.Failure](err)
 		if !failed {
-			return nil, err
+			return result, err
 		}
 		next, again := tries.Fail(time.Now(), failure, s.flow.Retry, rand.Float64())
 		if !again {
-			return failure, nil
+			return doc, failure
 		}
 		if tries.Failed == 1 {
 			warnf("warning: message %s is being tried again: %s", call.Facts.ID, terminal.Text(failure.Error()))
@@ -135,7 +167,7 @@ func (s *splitSteps) try(ctx context.Context, call outbound.Call) (*outbound.Fai
 		select {
 		case <-time.After(time.Until(next)):
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return doc, ctx.Err()
 		}
 	}
 }

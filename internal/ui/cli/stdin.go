@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+
+	"github.com/debatch/debatch/internal/watchdog"
 )
 
 // stdinArgument stands for standard input, and stdinName is what that file is called from then on.
@@ -28,6 +30,7 @@ func withStdin(cmd *cobra.Command, paths []string, use func(paths []string, pipe
 	if err != nil {
 		return err
 	}
+	defer watchdog.Folder(dir)()
 	defer os.RemoveAll(dir)
 	paths = slices.Clone(paths)
 	paths[i] = filepath.Join(dir, stdinName)
