@@ -95,9 +95,7 @@ func TestName_IsNeverTakenByASecondMessage(t *testing.T) {
 	must(t, try(t, first)) // a repeat
 	second := first
 	second.Facts.ID = "m2"
-	if runtime.GOOS == "linux" {
-		_ = wantFailure(t, try(t, second), "a file with other content is in the way", permanent)
-	}
+	_ = wantFailure(t, try(t, second), "a file with other content is in the way", permanent)
 	second.Body = bodyOf("<Other/>")
 	if detail := wantFailure(t, try(t, second), "a file with other content is in the way", permanent).Detail; !strings.Contains(detail, "add {id}") {
 		t.Errorf("got %q", detail)

@@ -11,13 +11,18 @@ import (
 	"path/filepath"
 )
 
-// ExistsError means that a path is taken by other content, which was left as it is.
+// ExistsError means that a path is taken by another file, which was left as it is.
 type ExistsError struct {
 	Path  string
 	Owner string // the message that it is marked with, if that is another
+	// Unmarked means that it has the same content, but no mark to show whose it is.
+	Unmarked bool
 }
 
 func (e *ExistsError) Error() string {
+	if e.Unmarked {
+		return fmt.Sprintf("%q already has the same content, and nothing shows which message wrote it: skip this message if it did, or else move the file away", e.Path)
+	}
 	if e.Owner != "" {
 		return fmt.Sprintf("%q already holds message %s: move it away, or choose another folder", e.Path, e.Owner)
 	}
@@ -34,7 +39,7 @@ func Publish(path string, write func(io.Writer) error) error {
 }
 
 // PublishDurably is Publish, and the file also survives a power cut once it returns. If owner is
-// not empty the file is marked with it, and one with another's mark is never the same content.
+// not empty the file is marked with it, and only a file with that mark is a repeat.
 func PublishDurably(path, owner string, write func(io.Writer) error) error {
 	return publish(newDraft, path, options{durable: true, owner: owner}, write)
 }
@@ -74,10 +79,7 @@ func publish(create func(path string) (*draft, error), path string, how options,
 		if _, statErr := os.Lstat(path); statErr != nil {
 			return err
 		}
-		if other := ownerOf(path); how.owner != "" && other != "" && other != how.owner {
-			return &ExistsError{Path: path, Owner: other}
-		}
-		if err := checkSame(d.file, path); err != nil {
+		if err := checkRepeat(d.file, path, how.owner); err != nil {
 			return err
 		}
 	}
@@ -85,6 +87,22 @@ func publish(create func(path string) (*draft, error), path string, how options,
 		return SyncFolder(folder)
 	}
 	return nil
+}
+
+// checkRepeat returns an *ExistsError unless path holds what the draft's owner wrote before.
+func checkRepeat(draft *os.File, path, owner string) error {
+	mark := ""
+	if owner != "" {
+		mark = ownerOf(path)
+	}
+	if mark != "" && mark != owner {
+		return &ExistsError{Path: path, Owner: mark}
+	}
+	err := checkSame(draft, path)
+	if err == nil && mark != owner {
+		return &ExistsError{Path: path, Unmarked: true}
+	}
+	return err
 }
 
 // checkSame returns an *ExistsError unless path is a file with the draft's content.

@@ -66,6 +66,14 @@ func TestPublish(t *testing.T) {
 	}
 }
 
+func TestPublish_TakesNoUnmarkedFileForItsOwnersRepeat(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "orders.xml")
+	must(t, Publish(path, text("same")))
+	if taken, ok := errors.AsType[*ExistsError](PublishDurably(path, "m2", text("same"))); !ok || !taken.Unmarked {
+		t.Errorf("got %v", taken)
+	}
+}
+
 func TestPublish_LetsOneOfTwoContentsWin(t *testing.T) {
 	for name, create := range drafts {
 		t.Run(name, func(t *testing.T) {

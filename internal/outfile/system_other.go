@@ -16,7 +16,3 @@ func sharedDevice(*os.File) (device uint64, ok bool) { return 0, false }
 func syncDevice(*os.File) error { return errors.ErrUnsupported }
 
 func writeFault(*os.File) error { return nil }
-
-func setOwner(*os.File, string) {}
-
-func ownerOf(string) string { return "" }

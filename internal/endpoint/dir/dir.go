@@ -56,12 +56,14 @@ func write(ctx context.Context, folder string, call outbound.Call) (outbound.Rec
 
 	path := filepath.Join(folder, filepath.FromSlash(call.Path()))
 	err = outfile.PublishDurably(path, call.Owner(), body.CopyTo)
-	_, taken := errors.AsType[*outfile.ExistsError](err)
+	other, taken := errors.AsType[*outfile.ExistsError](err)
 	switch {
 	case err == nil:
 		return outbound.Receipt{Status: outbound.Written, Reply: path}, nil
 	case body.Fault() != nil:
 		return outbound.Receipt{}, body.Fault()
+	case taken && other.Unmarked:
+		return outbound.Receipt{}, &outbound.Failure{Cause: "a file that may be another message's is in the way", Detail: err.Error() + call.NameAdvice()}
 	case taken:
 		return outbound.Receipt{}, &outbound.Failure{Cause: "a file with other content is in the way", Detail: err.Error() + call.NameAdvice()}
 	default:
