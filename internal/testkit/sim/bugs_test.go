@@ -52,7 +52,7 @@ var bugs = []struct {
 	{"keep does not start afresh at a dismissal", never("keep starts at the dismissal"), "after its dismissal", resendsNearExpiry},
 	{"a dismissed batch is in no lane", dropped("a dismissed batch is listed to expire"), "never deleted", keeps},
 	{"an archive expires before its files", never("an archive outlasts its files"), "is released while|nobody has dismissed", keepsZip},
-	{"a resend sends its message's first version", never("a resend repeats the last version"), "not the last version", with(meddling, refusal)},
+	{"a resend sends its message's first version", never("a resend repeats the last version"), "not the last version", with(meddling, refusedResend)},
 	{"a bulk resend takes what was skipped", never("what was skipped stays unsent"), "which was skipped", with(meddling, refusal)},
 }
 

@@ -101,7 +101,7 @@ func (s *sim) receive(ctx context.Context, made outbound.Call, c *call) error {
 	switch {
 	case s.strikes(outage):
 		return &outbound.Failure{Cause: "503", Temporary: true, RetryAfter: pick(s.random, 0, 10*time.Second)}
-	case s.strikes(refusal):
+	case s.strikes(refusal), c.Resend > 0 && s.strikes(refusedResend):
 		c.refused = true
 		return &outbound.Failure{Cause: "422"}
 	}

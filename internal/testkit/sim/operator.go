@@ -105,6 +105,13 @@ func (s *sim) resend(ctx context.Context) (err error) {
 		}
 		ids = []string{pick(s.random, all...).ID}
 	}
+	if errors.Is(err, report.ErrUnknown) {
+		return nil
+	}
+	return cmp.Or(err, s.resendEach(ctx, ids...))
+}
+
+func (s *sim) resendEach(ctx context.Context, ids ...string) (err error) {
 	for i := 0; i < len(ids) && (err == nil || operator.Refused(err)); i++ {
 		s.logf("resend %s", ids[i])
 		asked := s.seen.resends[ids[i]]
@@ -116,7 +123,7 @@ func (s *sim) resend(ctx context.Context) (err error) {
 		}
 		s.seen.resends[ids[i]] = asked
 	}
-	if operator.Refused(err) || errors.Is(err, report.ErrUnknown) {
+	if operator.Refused(err) {
 		return nil
 	}
 	return err
@@ -185,6 +192,9 @@ func (s *sim) decide(ctx context.Context, id string) (err error) {
 	} else if m := s.seen.messages[id]; act == "repair" && (m == nil || m.Document == nil) {
 		act = "resume"
 	}
+	if m := s.seen.messages[id]; act == "resume" && m != nil && m.Resend > 0 && s.random.IntN(2) == 0 {
+		act = "repair" // few resends are made, and a repaired one is the hard case
+	}
 	s.logf("%s %s", act, id)
 	s.seen.decided[id] = true
 	switch act {
@@ -221,5 +231,9 @@ func (s *sim) repair(ctx context.Context, id string) error {
 	}
 	s.seen.repaired[id] = true
 	corrected := string(text) + mark("repair"+s.env.Nonce())
-	return operator.Operator{Env: s.env}.ResumeWith(ctx, id, decision, inputtest.File("repaired.xml", corrected))
+	err = operator.Operator{Env: s.env}.ResumeWith(ctx, id, decision, inputtest.File("repaired.xml", corrected))
+	if m := s.seen.messages[id]; err == nil && m.Resend > 0 {
+		return s.resendEach(ctx, state.ResentID(id, m.Resend)) // which must send the repair too
+	}
+	return err
 }
