@@ -132,3 +132,21 @@ func TestAResendThatARestoreForgotLeavesItsKeysToNoOther(t *testing.T) {
 		t.Errorf("the keys are %v", keys)
 	}
 }
+
+func TestAResendIsNotMappedTwiceByAStepThatHasMovedToARoute(t *testing.T) {
+	const step = "steps: {map: 'lambda:map'}, to: 'lambda:erp'"
+	e := enginetest.New(t, eachRecord+step)
+	id := e.Upload(records("a")) + "-1"
+	reconfigure(t, e, eachRecord+"routes: {erp: {"+step+"}, archive: {steps: {map: 'lambda:other'}, to: 'lambda:archive'}}")
+	sendAgain(t, e, id)
+	e.Drain()
+	expectArrivals(t, e, "map", "a1")
+	expectArrivals(t, e, "archive", "a1")
+	held := suspendedItems(t, e)
+	if len(held) != 1 || held[0].Cause != state.CauseStepsChanged {
+		t.Fatalf("suspended: %+v", held)
+	}
+	enginetest.Check(t, operator.Operator{Env: e.Env}.Resume(t.Context(), held[0].ID, onCall))
+	e.Drain()
+	expectArrivals(t, e, "erp", "a1 a1")
+}

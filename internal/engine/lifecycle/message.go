@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/debatch/debatch/internal/engine/metric"
@@ -160,7 +161,11 @@ func FollowSteps(ctx context.Context, ch *task.Change, f *flow.Flow, m *state.Me
 	if err := FollowResends(ctx, ch, m); err != nil || len(f.Steps) == 0 || m.Processed {
 		return false, err
 	}
-	if err := RecallSteps(ctx, ch, m); err != nil {
+	moved, err := movedStep(ctx, ch, f, m)
+	if err == nil {
+		err = RecallSteps(ctx, ch, m)
+	}
+	if err != nil {
 		return false, err
 	}
 	steps, doubt := m.Steps.Follow(f.Steps)
@@ -171,7 +176,7 @@ func FollowSteps(ctx context.Context, ch *task.Change, f *flow.Flow, m *state.Me
 	if m.State == state.Ready {
 		m.State, m.Tries = state.Assembled, state.Tries{}
 	}
-	if doubt != "" {
+	if doubt = cmp.Or(doubt, moved); doubt != "" {
 		return true, Suspend(ctx, ch, m, state.Suspension{Time: ch.Now, Cause: state.CauseStepsChanged, Detail: doubt})
 	}
 	return true, nil

@@ -2,10 +2,13 @@ package lifecycle
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/engine/task"
+	"github.com/debatch/debatch/internal/flow"
 )
 
 // FollowResends gives a resend the last version of its message that was delivered, which another
@@ -27,4 +30,25 @@ func FollowResends(ctx context.Context, ch *task.Change, m *state.Message) error
 		ch.Put(m)
 	}
 	return nil
+}
+
+// movedStep says why a resend that has just been routed must not run its route's steps unasked,
+// or returns "". Its message went before the flow had routes, and a map that has since moved to
+// the route would change the document twice.
+func movedStep(ctx context.Context, ch *task.Change, route *flow.Flow, m *state.Message) (doubt string, err error) {
+	if _, routed := m.RoutedFrom(); !routed || m.Resend == 0 || m.Steps.Calls != nil {
+		return "", nil
+	}
+	first, err := store.Message(m.Original()).Get(ctx, ch.Env.Table)
+	if err != nil {
+		return "", err
+	}
+	history, err := store.Events(ctx, ch.Env.Table, first)
+	for _, call := range slices.Concat(route.Steps...) {
+		passed := func(e state.Event) bool { return e.Kind == state.EventCalled && e.Endpoint == call.Endpoint.String() }
+		if call.Map && slices.ContainsFunc(history, passed) {
+			return fmt.Sprintf("%s has already changed the document, before it was a step of the route: resume to run it again, or skip", call.Endpoint), nil
+		}
+	}
+	return "", err
 }
