@@ -15,6 +15,8 @@ type Fixture struct {
 	Paused []Route
 	// Mended are the flows whose files were all rejected, by a config that has been mended since.
 	Mended []string
+	// Lapsed are the flows that are past their keep, with files and records that nobody has dismissed.
+	Lapsed []string
 }
 
 // Route names one of a flow's routes.
@@ -23,7 +25,10 @@ type Route struct{ Flow, Name string }
 var (
 	// Format1 and Format2 need only Go.
 	Format1 = Fixture{Name: "1-midway", Bucket: "debatch-midway"}
-	Format2 = Fixture{Name: "2-midway", Bucket: "debatch-midway-2", Paused: []Route{{"routes", "archive"}}, Mended: []string{"rejected"}}
+	Format2 = Fixture{
+		Name: "2-midway", Bucket: "debatch-midway-2",
+		Paused: []Route{{"routes", "archive"}}, Mended: []string{"rejected"}, Lapsed: []string{"lapsed"},
+	}
 
 	// Plain lists the fixtures that need only Go, and WithXMLEngine the others.
 	Plain         = []Fixture{Format1, Format2}

@@ -24,9 +24,10 @@ type Engine interface {
 	// Run returns when only an operator or another file can help.
 	Run()
 	ResumeAll()
+	Resume(id string)
 	Unpause(Route)
-	// Reread resumes each of a flow's batches.
-	Reread(flow string)
+	// Batches lists the ids of a flow's batches that have not expired.
+	Batches(flow string) []string
 	// Upload hands a file to a flow.
 	Upload(flow, path string)
 }
@@ -88,6 +89,8 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // Finish takes an engine to the end of the work, and returns the calls that it made.
 func (r *Receiver) Finish(e Engine) []Call {
+	undismissed := batchesOf(e, r.Lapsed)
+
 	r.begin("1 unaided")
 	e.Run()
 
@@ -96,8 +99,8 @@ func (r *Receiver) Finish(e Engine) []Call {
 	for _, route := range r.Paused {
 		e.Unpause(route)
 	}
-	for _, flow := range r.Mended {
-		e.Reread(flow)
+	for _, id := range batchesOf(e, r.Mended) {
+		e.Resume(id)
 	}
 	e.Run()
 
@@ -109,9 +112,20 @@ func (r *Receiver) Finish(e Engine) []Call {
 	}
 	e.Run()
 
+	if kept := batchesOf(e, r.Lapsed); len(undismissed) < len(r.Lapsed) || !slices.Equal(kept, undismissed) {
+		r.t.Errorf("of the batches %v, which nobody has dismissed, %v are kept", undismissed, kept)
+	}
+
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.SortedStableFunc(slices.Values(r.calls), func(a, b Call) int { return cmp.Compare(a.line(), b.line()) })
+}
+
+func batchesOf(e Engine, flows []string) (ids []string) {
+	for _, flow := range flows {
+		ids = append(ids, e.Batches(flow)...)
+	}
+	return ids
 }
 
 func (r *Receiver) begin(phase string) {

@@ -83,19 +83,24 @@ func (s stack) Run() {
 func (s stack) ResumeAll() {
 	for suspended, err := range (report.Reporter{Env: s.engine.Env}).Suspended(s.t.Context(), report.Filter{}) {
 		must(s.t, err)
-		must(s.t, operator.Operator{Env: s.engine.Env}.Resume(s.t.Context(), suspended.ID, decision))
+		s.Resume(suspended.ID)
 	}
+}
+
+func (s stack) Resume(id string) {
+	must(s.t, operator.Operator{Env: s.engine.Env}.Resume(s.t.Context(), id, decision))
 }
 
 func (s stack) Unpause(route Route) {
 	must(s.t, operator.Operator{Env: s.engine.Env}.Unpause(s.t.Context(), state.Scope(route.Flow, route.Name), decision))
 }
 
-func (s stack) Reread(flow string) {
+func (s stack) Batches(flow string) (ids []string) {
 	for b, err := range (report.Reporter{Env: s.engine.Env}).Outlines(s.t.Context(), report.BatchQuery{Flow: flow}) {
 		must(s.t, err)
-		must(s.t, operator.Operator{Env: s.engine.Env}.Resume(s.t.Context(), b.ID, decision))
+		ids = append(ids, b.ID)
 	}
+	return ids
 }
 
 func (s stack) Upload(flow, path string) {

@@ -113,14 +113,16 @@ func (s midwayStore) Run() {
 	s.debatch(1, "run")
 }
 
-func (s midwayStore) Reread(flow string) {
+func (s midwayStore) Batches(flow string) (ids []string) {
 	var batches []struct{ ID string }
 	enginetest.Check(s.t, json.Unmarshal([]byte(s.debatch(0, "status", "--flow", flow, "--json")), &batches))
 	for _, b := range batches {
-		s.debatch(0, "resume", b.ID)
+		ids = append(ids, b.ID)
 	}
+	return ids
 }
 
 func (s midwayStore) Unpause(r midway.Route)   { s.debatch(0, "unpause", r.Flow, "--route", r.Name) }
+func (s midwayStore) Resume(id string)         { s.debatch(0, "resume", id) }
 func (s midwayStore) ResumeAll()               { s.debatch(0, "resume", "--all") }
 func (s midwayStore) Upload(flow, path string) { s.debatch(1, "run", path, "--flow", flow) }
