@@ -28,6 +28,8 @@ type Flat struct {
 	ColumnsIn string `json:"columns_in,omitempty" yaml:"columns_in"`
 	// BlankKey is "previous" if an empty key is that of the record before.
 	BlankKey string `json:"blank_key,omitempty" yaml:"blank_key"`
+	// Accept matches lines that are right, though they look like a total or lack fields.
+	Accept string `json:"accept,omitempty" yaml:"accept"`
 }
 
 // Section is a group of records whose own first and last lines go only in their messages.
@@ -40,5 +42,5 @@ type Section struct {
 // IsZero reports whether no option is set.
 func (f Flat) IsZero() bool {
 	return len(f.Columns) == 0 && f.Header == "" && f.Trailer == "" && f.Addenda == "" && len(f.Sections) == 0 &&
-		f.Quote == "" && f.Escape == "" && f.LineEnd == "" && f.RecordLength == 0 && f.BlockLines == 0 && f.ColumnsIn == "" && f.BlankKey == ""
+		f.Quote == "" && f.Escape == "" && f.LineEnd == "" && f.RecordLength == 0 && f.BlockLines == 0 && f.ColumnsIn == "" && f.BlankKey == "" && f.Accept == ""
 }

@@ -29,6 +29,9 @@ type csvScanner struct {
 	// numbered means that some name ends with a digit, as most keys do.
 	numbered bool
 	folded   []byte
+	// headerNumber is a number in the header that makes it look like a record, or "".
+	headerNumber string
+	named        int // columns, up to the last that has a name
 	// lastTotal is the last row up to the end of its label, if that row is surely a total.
 	lastTotal string
 }
@@ -74,9 +77,10 @@ func (s *csvScanner) prepare() error {
 			return faultf(header.at, "the header has %d columns, more than the limit of %d", header.count, maxColumns)
 		}
 		s.state.Delimiter, s.state.Columns = string(rune(l.delimiter)), header.cells
-		s.state.Trailing, s.state.Filled = l.trailing() && !s.rules.Predates(2), l.filledColumns()
 		if s.accepted = l.known; l.known {
 			s.state.Trailing = s.known.Trailing
+		} else {
+			s.state.Trailing, s.state.usual, s.headerNumber = l.trailing() && !s.rules.Predates(2), l.usual(), s.numberInHeader(l)
 		}
 		if header.at.Line > 0 {
 			at, s.headerAt = header.at, header.at.Offset
@@ -92,8 +96,9 @@ func (s *csvScanner) prepare() error {
 	}
 	s.delimiter, s.keep = []byte(s.state.Delimiter), slices.Max(append(s.wanted, s.probe))+1
 	s.names = map[string]bool{}
-	for _, name := range s.state.Columns {
+	for i, name := range s.state.Columns {
 		if folded := fold(name); folded != "" {
+			s.named = i + 1
 			initial, _ := utf8.DecodeRuneInString(folded)
 			s.names[folded] = true
 			s.numbered = s.numbered || unicode.IsDigit(rune(folded[len(folded)-1]))
@@ -109,7 +114,12 @@ func (s *csvScanner) sort(r *row) (emitted bool, err error) {
 	switch {
 	case s.at.Offset == s.headerAt:
 		s.headerAt = -1
-		s.doubtHeader()
+		if s.headerNumber != "" {
+			f := faultf(s.at, "the header row holds the number %q, so it may be a record: set columns if the file has no header row", s.headerNumber)
+			if f = s.doubt(text, f); f != nil {
+				return false, f
+			}
+		}
 		return true, s.emitEnvelope(record.Envelope, s.at, raw)
 	case s.isEmptyRow(text, s.delimiter):
 		return false, nil
@@ -155,7 +165,9 @@ func (s *csvScanner) emitRecord(r *row) error {
 	}
 	s.state.Records++
 	if r.lines > 1 || r.lines == 1 && r.next == r.end {
-		s.doubtQuote(r)
+		if err := s.doubtQuote(r); err != nil {
+			return err
+		}
 	}
 	s.setEvent(record.Record, s.terminated(s.text[r.start:r.next]))
 	s.readValues(r)
@@ -173,43 +185,10 @@ func (s *csvScanner) hasKey(r *row) bool {
 	return r.count >= len(s.state.Columns) && len(s.cell(r, s.wanted[0])) > 0
 }
 
-// doubtQuote notes a row of several lines, most of which would be whole rows if quotes were plain
-// text, unless the flow says what they are. A value may really be like that, so it is no fault.
-func (s *csvScanner) doubtQuote(r *row) {
-	if s.rules.Flat.Quote != "" || len(s.state.Columns) < 2 {
-		return
-	}
-	var lines, whole int
-	for _, line := range s.eachLine(s.text[r.start:r.end]) {
-		if isBlank(line) {
-			continue
-		}
-		lines++
-		if s.fits(1+bytes.Count(line, s.delimiter), line) {
-			whole++
-		}
-	}
-	if whole > 1 && 2*whole > lines {
-		s.state.Spanning.add(s.at, s.text[r.start:r.end])
-	}
-}
-
 // fits reports whether a row of so many fields has one for each column.
 func (s *csvScanner) fits(count int, text []byte) bool {
 	extra := count - len(s.state.Columns)
 	return extra == 0 || extra == 1 && s.state.Trailing && bytes.HasSuffix(bytes.TrimRight(text, " "), s.delimiter)
-}
-
-// doubtHeader warns of a header that looks like data, where no name vouches for it.
-func (s *csvScanner) doubtHeader() {
-	for _, name := range s.rules.wanted() {
-		if _, numbered := columnNumber(name); !numbered {
-			return
-		}
-	}
-	if number := firstNumber(s.state.Columns); number != "" {
-		s.warnf("line %d is taken as the header, though it holds the number %q: set columns if the file has no header row", s.at.Line, number)
-	}
 }
 
 func (s *csvScanner) repeatsTitle(text []byte) bool {
@@ -280,9 +259,6 @@ func (s *csvScanner) readRecord(r *row) *fault {
 			}
 			break
 		}
-		if s.state.Records == 1 && i == 0 && isUnit(value) {
-			s.warnf("line %d (%q) looks like a row of units, but is taken as a record: if it is one, set header or drop to a pattern for it", s.at.Line, excerpt(text))
-		}
 		if value = s.orPrevious(i, value); len(value) == 0 {
 			return keylessf(s.at, "the row %q has no key: column %q is empty; if the row is a total, set trailer or drop to a pattern for it%s",
 				excerpt(text), s.rules.Types[0].Key[i], s.rules.blankKeyRemedy())
@@ -291,16 +267,28 @@ func (s *csvScanner) readRecord(r *row) *fault {
 			return f
 		}
 	}
-	if s.state.Records == 1 && len(s.rules.Flat.Columns) > 2 && isTitle(text, s.delimiter) {
-		s.warnf("line %d (%q) looks like a title, but is taken as a record: if it is one, set header or drop to a pattern for it", s.at.Line, excerpt(text))
+	if s.state.Records == 1 && !s.accepted {
+		if f := s.doubtFirstRow(r); f != nil {
+			return f
+		}
 	}
-	if r.count < len(columns) && columns[r.count] != "" {
+	return s.checkShort(r)
+}
+
+// checkShort refuses a row that lacks fields. There is no telling which, so its values may be in the wrong columns.
+func (s *csvScanner) checkShort(r *row) *fault {
+	text, columns := s.text[r.start:r.end], s.state.Columns
+	if r.count >= s.named {
+		return nil
+	}
+	if columns[r.count] != "" {
 		if r.next == r.end && s.state.Records > 1 && s.state.Short.Count == 0 {
 			return cutShort(s.at, text)
 		}
 		s.state.Short.add(s.at, text)
 	}
-	return nil
+	return s.doubt(text, faultf(s.at, "the row %q has %s, but the header has %d: add what it lacks or, if it is no record, set trailer or drop to a pattern for it",
+		excerpt(text), plural(r.count, "field"), len(columns)))
 }
 
 func (s *csvScanner) finishRows() error {
@@ -308,17 +296,10 @@ func (s *csvScanner) finishRows() error {
 		s.warnf("left out of the messages: %s, from line %d (%q); set header to keep such rows, or drop to leave them out quietly",
 			plural(titles.Count, "title row"), titles.First.Line, titles.First.Text)
 	}
-	if short := s.state.Short; short.Count > 0 {
-		s.warnf("%s had fewer fields than the header's %d, first on line %d (%q)", plural(short.Count, "row"), len(s.state.Columns), short.First.Line, short.First.Text)
-	}
 	for i, column := range s.fieldColumns {
 		if field := s.rules.Fields[i]; column < 0 {
 			s.warnf("field %s is empty: there is no column %q among %s", field.Name, field.At, listColumns(s.state.Columns))
 		}
-	}
-	if spanning := s.state.Spanning; spanning.Count > 0 {
-		s.warnf("a quoted value on line %d (%q) runs over lines that look like rows of their own: "+
-			`set quote to none if quotes are plain text in this file, and to '"' if not`, spanning.First.Line, spanning.First.Text)
 	}
 	if s.state.Records == 0 {
 		s.warnf("the file has no rows below its header, which names %s", listColumns(s.state.Columns))

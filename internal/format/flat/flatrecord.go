@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format/lengths"
 	"github.com/debatch/debatch/internal/format/record"
 )
 
@@ -25,6 +26,7 @@ func New(src record.Source, reading flow.Reading, checkpoint []byte) (record.Sca
 	if err != nil {
 		return nil, err
 	}
+	s.strict = !reading.Predates(3)
 	switch {
 	case reading.Format == flow.CSV:
 		s.step = (&csvScanner{scanner: s}).next
@@ -61,16 +63,18 @@ type state struct {
 	Widths    widths    `json:"widths,omitzero"`
 	Taken     tally     `json:"taken,omitzero"`      // addenda that match record too
 	Continued bool      `json:"continued,omitempty"` // some addenda do not
+	// Lengths has those of each type of record, and then those of the addenda.
+	Lengths []lengths.Range `json:"lengths,omitempty"`
+	Run     run             `json:"run,omitzero"`
+	Several *finding        `json:"several,omitempty"` // the first line, if it seems to hold several records
 
 	Columns []string `json:"columns,omitempty"`
 	Titles  []string `json:"titles,omitempty"`
 	LeftOut tally    `json:"left_out,omitzero"` // title rows
 	Short   tally    `json:"short,omitzero"`    // rows with too few fields
-	Totals  tally    `json:"totals,omitzero"`   // records that may be sums
-	Filled  []int    `json:"filled,omitempty"`  // the columns that all the first rows have a value in
+	usual
 	// Trailing means that each row ends with a delimiter, and the header does not.
-	Trailing bool  `json:"trailing,omitempty"`
-	Spanning tally `json:"spanning,omitzero"` // quoted values whose lines look like rows
+	Trailing bool `json:"trailing,omitempty"`
 
 	Warnings []string `json:"warnings,omitempty"`
 }

@@ -21,5 +21,5 @@ var (
 )
 
 var keys = []string{
-	"delimiter", "columns", "header", "trailer", "addenda", "sections", "quote", "escape", "line_end", "record_length", "columns_in", "blank_key", "block_lines",
+	"delimiter", "columns", "header", "trailer", "addenda", "sections", "quote", "escape", "line_end", "record_length", "columns_in", "blank_key", "block_lines", "accept",
 }

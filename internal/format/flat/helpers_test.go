@@ -165,11 +165,18 @@ type readCase struct {
 	warning  string
 	number   string
 	fault    string
+	// doubt is a fault that is only a warning to an older reading, which gives want.
+	doubt string
 }
 
 func runCases(t *testing.T, cases []readCase) {
 	t.Helper()
 	for _, c := range cases {
+		if c.doubt != "" {
+			older := readCase{name: c.name + " in an older batch", reading: c.reading, text: c.text, want: c.want, warning: c.doubt}
+			older.reading.PinnedAt, c.fault = 2, c.doubt
+			runCases(t, []readCase{older})
+		}
 		t.Run(c.name, func(t *testing.T) {
 			got := scanEveryWay(t, c.text, c.reading, 1)
 			if c.fault != "" || got.Fault != nil {

@@ -1,11 +1,9 @@
 package flat
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/debatch/debatch/internal/format/record"
 )
@@ -41,19 +39,22 @@ type lineScanner struct {
 	joined    []byte
 	// recordAhead is the offset of a record or section that is known to lie ahead.
 	recordAhead int64
-	longest     int   // line so far, if the last block is to be filled
-	measuring   bool  // the flow finds a key by counting characters, where the file may count bytes
-	other       tally // lines taken as the header
+	longest     int    // line so far, if the last block is to be filled
+	measuring   bool   // the flow finds a value by counting characters, where the file may count bytes
+	other       tally  // lines taken as the header
+	strays      tally  // lines taken as the trailer, of which the flow says nothing
+	stump       *fault // in the latest addenda
 }
 
 func newLineScanner(s *scanner) *lineScanner {
 	said := s.rules.Flat.ColumnsIn
-	doubtful := said == "" && s.rules.hasKeyPart(selector.isColumns) || said != "characters" && s.rules.hasKeyPart(selector.countsCharacters)
+	doubtful := said == "" && s.rules.reads(selector.isColumns) || said != "characters" && s.rules.reads(selector.countsCharacters)
 	return &lineScanner{scanner: s, measuring: doubtful && !s.rules.Predates(2) && !s.rules.IsMessage && s.ruler.Width([]byte("a")) == 1}
 }
 
-func (r *rules) hasKeyPart(test func(selector) bool) bool {
-	return slices.ContainsFunc(r.types, func(t lineType) bool { return slices.ContainsFunc(t.key, test) })
+// reads reports whether any place that is read from the records passes a test.
+func (r *rules) reads(test func(selector) bool) bool {
+	return slices.ContainsFunc(r.types, func(t lineType) bool { return slices.ContainsFunc(t.places, test) })
 }
 
 // look reads and classifies the line at from.
@@ -170,18 +171,12 @@ func (s *lineScanner) emit(l line) error {
 		return err
 	}
 	at, text := s.at, s.text[l.start:l.end]
+	ended := l.next > l.end || s.length > 0
 	s.take(next, lines)
 
 	switch l.kind {
 	case recordLine:
-		s.state.Records++
-		s.setEvent(record.Record, s.terminated(raw))
-		s.event.Type = l.index
-		s.readValues(text, raw)
-		if f := cmp.Or(s.readRecord(at, text, raw), s.checkLength(at, text, l.next > l.end || s.length > 0)); f != nil {
-			return s.setAside(f)
-		}
-		return nil
+		return s.emitRecord(l.index, at, text, raw, ended)
 	case sectionStart:
 		s.forgetKey()
 		return s.openSection(l.index, holdsRecord, at, raw)
@@ -192,15 +187,42 @@ func (s *lineScanner) emit(l line) error {
 			return s.lateHeader(at)
 		}
 		s.state.Header++
-		s.other.add(at, text)
+		if s.other.add(at, text); s.rules.header == nil {
+			s.noteHeader(at, text)
+		}
 	case trailerLine:
-		s.state.Trailer.add(at, text)
+		if s.state.Trailer.add(at, text); s.rules.trailer == nil {
+			if f := s.doubtTrailer(at, text, ended); f != nil {
+				return f
+			}
+		}
 	default:
 		s.setEvent(record.Bad, s.terminated(raw))
 		return s.setAside(s.unexplained(l.kind, at, text))
 	}
 	s.readTotals(at, text)
 	return s.emitEnvelope(record.Envelope, at, raw)
+}
+
+func (s *lineScanner) emitRecord(typeIndex int, at place, text, raw []byte, ended bool) error {
+	s.state.Records++
+	s.setEvent(record.Record, s.terminated(raw))
+	s.event.Type = typeIndex
+	if s.state.Records == 1 {
+		if f := s.doubtHeader(); f != nil {
+			return f
+		}
+		if at.Line == 1 && s.lineEnd == nil && s.length == 0 && !s.rules.IsMessage && !s.rules.accept.match(text) && s.holdsSeveral(text) {
+			s.state.Several = &finding{at, excerpt(text)}
+		}
+	}
+	s.readValues(text, raw)
+	f := s.readRecord(at, text, raw)
+	s.measure(at, text)
+	if f = cmp.Or(f, s.checkLength(at, text, ended), s.stump); f != nil {
+		return s.setAside(f)
+	}
+	return nil
 }
 
 const narrowAddenda = "narrow addenda, or set it to '" + otherLines + "' for every line that no other pattern matches"
@@ -255,7 +277,7 @@ func (s *lineScanner) lookPast(l line, stop func(line) bool) (ahead line, err er
 // how many line ends that passes. Empty lines and dropped addenda among them are left out.
 func (s *lineScanner) withAddenda(l line) (raw []byte, next, lines int, err error) {
 	next, lines = l.next, min(l.next-l.end, 1)
-	s.joined = s.joined[:0]
+	s.joined, s.stump = s.joined[:0], nil
 	for ahead, passed := l, lines; s.rules.addenda != nil || s.rules.othersContinue; {
 		if ahead, err = s.look(ahead.next); err != nil {
 			return nil, 0, 0, err
@@ -272,10 +294,14 @@ func (s *lineScanner) withAddenda(l line) (raw []byte, next, lines int, err erro
 			return nil, 0, 0, faultf(s.at, "this line and its addenda pass the limit of %d MiB for a record", record.MaxRecordBytes>>20)
 		}
 		if passed += min(ahead.next-ahead.end, 1); ahead.kind == addendaLine {
+			at := place{s.at.Line + int64(lines), s.at.Offset + int64(ahead.start)}
 			if s.rules.typeOf(text) < 0 {
 				s.state.Continued = true
-			} else {
-				s.state.Taken.add(place{s.at.Line + int64(lines), s.at.Offset + int64(ahead.start)}, text)
+			} else if !s.rules.accept.match(text) {
+				s.state.Taken.add(at, text)
+			}
+			if l.kind == recordLine {
+				s.stump = s.doubtLength(len(s.rules.types), s.lengthOf(text), fewLines, at, text, ahead.next > ahead.end || s.length > 0)
 			}
 			if len(s.joined) == 0 {
 				s.joined = append(s.joined, s.text[l.start:l.next]...)
@@ -311,8 +337,10 @@ func (s *lineScanner) readRecord(at place, text, raw []byte) *fault {
 		default:
 			return keylessf(at, "the record %q has no key: there is nothing in %v%s", excerpt(text), part, s.rules.blankKeyRemedy())
 		}
-		if _, isTotal := totalLabel(value); isTotal && s.rules.types[s.event.Type].record.anyLine {
-			s.state.Totals.add(at, text)
+		if t.record.anyLine {
+			if f := s.doubtTotal(at, text, value); f != nil {
+				return f
+			}
 		}
 		if f := s.addKeyPart(value, len(t.key), at); f != nil {
 			return f
@@ -334,42 +362,6 @@ func (s *lineScanner) valueAt(part selector, text, raw []byte) (value []byte, ok
 	return value, ok
 }
 
-// checkLength looks for a file that stops within its last record. Lines may differ in length,
-// so that is only a bad record if it stops at the key, which would send it to the wrong convoy.
-func (s *lineScanner) checkLength(at place, text []byte, ended bool) *fault {
-	var length int
-	if len(s.delimiter) > 0 {
-		length = 1 + bytes.Count(text, s.delimiter)
-	} else {
-		length = utf8.RuneCount(text)
-	}
-	switch {
-	case s.measuring && len(s.delimiter) > 0:
-		s.measure(at, text, utf8.RuneCount(text))
-	case s.measuring:
-		s.measure(at, text, length)
-	}
-	if s.transcoded && (s.inBytes || s.length > 0) && s.rules.OutputEncoding == "" {
-		s.noteGrowth(at, text)
-	}
-	if len(s.state.Shortest) != len(s.rules.types) {
-		s.state.Shortest = make([]int, len(s.rules.types))
-	}
-	shortest := s.state.Shortest[s.event.Type]
-	s.state.Shortest[s.event.Type] = min(cmp.Or(shortest, length), length)
-	if ended || length >= shortest {
-		return nil
-	}
-	f := cutShort(at, text)
-	for _, part := range s.rules.types[s.event.Type].key {
-		if length == part.field || length < part.last {
-			return f
-		}
-	}
-	s.warnf("%s", f.cause)
-	return nil
-}
-
 func (s *lineScanner) finishLines() error {
 	if err := cmp.Or(s.checkAddenda(), s.checkWidths()); err != nil {
 		return err
@@ -382,12 +374,13 @@ func (s *lineScanner) finishLines() error {
 		s.warnf("the file has no records: no line matches %#q; it has %s, starting %q",
 			strings.Join(patterns, "|"), plural(s.other.Count, "line"), s.other.First.Text)
 	}
-	// One line is the usual trailer. Of several, the first may well be the last record's addenda.
-	if trailer := s.state.Trailer; s.rules.trailer == nil && trailer.Count > 1 {
-		s.warnf("the %d lines after the last record, from line %d (%q), are in every message: set trailer if that is right, or addenda or sections if not",
-			trailer.Count, trailer.First.Line, trailer.First.Text)
+	if several := s.state.Several; several != nil && s.state.Records == 1 {
+		f := faultf(several.place, "the line %q seems to hold several records with no line breaks between them: set record_length or line_end", several.Text)
+		if f = s.refuse(f); f != nil {
+			return f
+		}
 	}
-	if s.at.Line == 1 && s.at.Offset > longestPlausibleLine {
+	if s.state.Several == nil && s.at.Line == 1 && s.at.Offset > longestPlausibleLine {
 		s.warnf("the file has no line ends, so its %d bytes were read as one line: if it holds several, check line_end or record_length", s.at.Offset)
 	}
 	return s.finish()
@@ -400,11 +393,7 @@ func (s *lineScanner) checkAddenda() error {
 	case taken.Count > 0 && s.state.Records == 0:
 		return addendaTookRecord(taken.First.place, taken.First.Text)
 	case taken.Count > 0 && s.state.Continued:
-		s.warnf("%s that record matches went with the line before, as addenda matches too and comes first, from line %d (%q): if these are records, "+narrowAddenda,
-			plural(taken.Count, "line"), taken.First.Line, taken.First.Text)
+		return s.refuse(addendaTookRecord(taken.First.place, taken.First.Text)).asError()
 	}
 	return nil
 }
-
-// longestPlausibleLine is two card images: beyond it, a file of one line is likelier to be blocks.
-const longestPlausibleLine = 160

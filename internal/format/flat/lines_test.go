@@ -21,9 +21,9 @@ func TestLines_GroupsRecords(t *testing.T) {
 		{name: "long delimiter", reading: with(linesBy(".", "2", "1-1"), flow.Reading{Delimiter: "::"}), text: "a:b::7\n", want: docs{"7|a": "a:b::7\n"}},
 		{name: "no key", reading: linesBy("^D"), text: "H\nD1\nD1\nT\n", want: docs{"#1": "H\nD1\nT\n", "#2": "H\nD1\nT\n"}},
 		{name: "no records", reading: fixed, text: "H\nT\n", warning: "no line matches `^D`; it has 2 lines, starting \"H\""},
-		{name: "several trailer lines are told of", reading: fixed, text: "D1\nA\nT\n", want: docs{"1": "D1\nA\nT\n"}, warning: "the 2 lines after the last record, from line 2"},
-		{name: "a short last line with no end is told of", reading: fixed, text: "D123 xy123\nD123 123", want: docs{"123": "D123 xy123\nD123 123\n"}, warning: "probably cut short"},
-		{name: "blocks with no line ends are told of", reading: fixed, text: strings.Repeat("D123", 50), want: docs{"123": strings.Repeat("D123", 50) + "\n"}, warning: "no line ends"},
+		{name: "several trailer lines", reading: fixed, text: "D1\nA\nT\n", want: docs{"1": "D1\nA\nT\n"}, doubt: `"A" is one of several after the last record`},
+		{name: "a short last line with no end", reading: fixed, text: "D123 xy123\nD123 123", want: docs{"123": "D123 xy123\nD123 123\n"}, doubt: "probably cut short"},
+		{name: "blocks with no line ends", reading: fixed, text: strings.Repeat("D123", 50), want: docs{"123": strings.Repeat("D123", 50) + "\n"}, doubt: "set record_length"},
 		{
 			name:    "stated header and trailer outrank the record",
 			reading: with(linesBy(".", "1-1"), flow.Reading{Count: `^T(\d+)`, NumberAt: `^H(...)`, Flat: flow.Flat{Header: "^H", Trailer: "^T"}}),

@@ -51,7 +51,7 @@ func TestCSV_AgreesWithEncodingCSV(t *testing.T) {
 			text = utf16le(bom + text)
 		}
 
-		got := scanEveryWay(t, text, csvBy(table[0][at]), rapid.IntRange(1, 20).Draw(t, "read size"))
+		got := scanEveryWay(t, text, using(csvBy(table[0][at]), flow.Flat{Quote: `"`}), rapid.IntRange(1, 20).Draw(t, "read size"))
 		if got.Fault != nil || len(got.Events) != len(table) {
 			t.Fatalf("outcome = %+v, want %d rows", got, len(table))
 		}

@@ -2,7 +2,6 @@ package flat
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/debatch/debatch/internal/format/record"
@@ -131,16 +130,6 @@ func (q quoting) isEmptyRow(text, delimiter []byte) bool {
 	}
 	return true
 }
-
-// isTitle reports whether a row has a value in its first field alone.
-func isTitle(text, delimiter []byte) bool {
-	return !bytes.Contains(bytes.TrimRight(text, string(delimiter)), delimiter)
-}
-
-// isUnit reports whether a value is like those in the row of units that some sheets have under their header.
-func isUnit(value []byte) bool { return unit.Match(value) }
-
-var unit = regexp.MustCompile(`^([^\pL\pN]+|\[.*\]|\(.*\))$`)
 
 // isRule reports whether a row is only drawn, like the ---,--- that SQL tools print under a header.
 func isRule(text []byte) bool {

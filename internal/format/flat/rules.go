@@ -25,7 +25,7 @@ type rules struct {
 	whole          bool // the file passes through
 
 	header, trailer, addenda *pattern
-	count, number            *pattern
+	count, number, accept    *pattern
 	drop                     []*pattern
 	sections                 []sectionRule
 	types                    []lineType // for format: lines
@@ -40,7 +40,8 @@ type lineType struct {
 	record    *pattern
 	key       []selector
 	expect    *selector
-	lastField int // the highest field number that it reads, or 0
+	places    []selector // all that is read from its records
+	lastField int        // the highest field number that it reads, or 0
 }
 
 func compile(reading flow.Reading) (*rules, error) {
@@ -53,6 +54,7 @@ func compile(reading flow.Reading) (*rules, error) {
 		delimiter: resolveDelimiter(reading.Delimiter),
 		header:    c.optional("header", reading.Flat.Header),
 		trailer:   c.optional("trailer", reading.Flat.Trailer),
+		accept:    c.optional("accept", reading.Flat.Accept),
 		count:     c.capturing("count", reading.Count),
 		number:    c.capturing("number.from", reading.NumberAt),
 	}
@@ -205,7 +207,8 @@ func (r *rules) compileLines(c *compiler) error {
 	}
 	var hasColumns, hasFields bool
 	for i := range r.types {
-		for _, place := range r.places(i) {
+		r.types[i].places = r.places(i)
+		for _, place := range r.types[i].places {
 			hasColumns, hasFields = hasColumns || place.last > 0, hasFields || place.field > 0
 			r.types[i].lastField = max(r.types[i].lastField, place.field)
 		}

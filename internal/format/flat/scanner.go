@@ -22,6 +22,9 @@ type scanner struct {
 	known found        // in the file, if the text is a message
 	step  func() error // sets event, or returns why not
 
+	// strict means that what is in doubt is refused. Surveys and older batches go on with a warning.
+	strict bool
+
 	event      record.Event
 	began      place // of the event
 	ended      error
@@ -289,9 +292,6 @@ func (p *pattern) find(at place, line []byte) *finding {
 
 // finish checks what only the whole file can show, and returns io.EOF if all is well.
 func (s *scanner) finish() error {
-	if totals := s.state.Totals; totals.Count > 0 {
-		s.warnf("line %d (%q) looks like a total, but is taken as a record: if it is a total, set drop to a pattern for such rows", totals.First.Line, totals.First.Text)
-	}
 	switch {
 	case s.known.Bare:
 		return io.EOF
@@ -317,11 +317,6 @@ func (s *scanner) finish() error {
 
 func (s *scanner) warnf(format string, args ...any) {
 	s.state.Warnings = append(s.state.Warnings, fmt.Sprintf(format, args...))
-}
-
-func cutShort(at place, line []byte) *fault {
-	return faultf(at, "the last line, %q, is shorter than the others and has no line end: "+
-		"the file is probably cut short, so send it again; if it is whole, end that line", excerpt(line))
 }
 
 func plural[N int | int64](n N, noun string) string {

@@ -88,7 +88,7 @@ func TestLines_CountsColumnsInBytes(t *testing.T) {
 		{name: "of windows-1252", reading: in("cp1252", inBytes), text: "D\xe9   A1\n", want: docs{"A1": "Dé   A1\n"}, warning: `line 1 ("Dé   A1") has another length`},
 		{name: "unsaid", reading: by, text: text, fault: "line 1, byte 0: the records are equal in bytes and not in characters"},
 		{name: "unsaid in Shift JIS", reading: in("shift_jis", by), text: encoded(japanese.ShiftJIS, "Dab  A1 x\nD山田A1 x\n"), fault: "line 2, byte 10: the records are equal in bytes"},
-		{name: "unsaid, with the key unmoved", reading: linesBy("^D", "2-2"), text: "D1é\nD1ab\n", want: docs{"1": "D1é\nD1ab\n"}, warning: "set columns_in"},
+		{name: "unsaid, with the key unmoved", reading: linesBy("^D", "2-2"), text: "D1é\nD1ab\n", want: docs{"1": "D1é\nD1ab\n"}},
 		{name: "said to be characters", reading: using(by, flow.Flat{ColumnsIn: "characters"}), text: text, want: docs{"1": "Dé  A1 x\n", "A1": "Dab  A1 y\n"}},
 		{name: "lines equal in characters raise no doubt", reading: by, text: "Dé   A1\nDab  A1\n", want: docs{"A1": "Dé   A1\nDab  A1\n"}},
 	})
@@ -100,7 +100,7 @@ func TestScanner_ReadsQuotesAndEscapes(t *testing.T) {
 	escaped := using(by, flow.Flat{Escape: `\`})
 	runCases(t, []readCase{
 		{name: "none", reading: using(by, flow.Flat{Quote: "none"}), text: table, want: docs{"1": "k\ta\tb\n1\t\"Blue\tx\n1\t5\"\tz\n", "2": "k\ta\tb\n2\tred\ty\n"}},
-		{name: "none unsaid", reading: by, text: table, want: docs{"1": table}, warning: "runs over lines that look like rows of their own: set quote to none"},
+		{name: "none unsaid", reading: by, text: table, want: docs{"1": table}, doubt: "runs over lines that look like rows of their own: set quote to none"},
 		{name: "said to be quotes", reading: using(by, flow.Flat{Quote: `"`}), text: table, want: docs{"1": table}},
 		{name: "none unsaid, and never closed", reading: by, text: "k,a\n1,\"x\n", fault: "set quote to none"},
 		{name: "none in lines", reading: using(linesBy(".", "2"), flow.Flat{Quote: "none"}), text: "\"a|1\"|2\n", want: docs{`1"`: "\"a|1\"|2\n"}},
@@ -149,20 +149,20 @@ func TestScanner_KnowsATotalRow(t *testing.T) {
 	}
 	for _, row := range []string{"A-1 Total,,2", "Total (3 orders),,2", "Report Total,1 order,2", "Total Wine,,2"} {
 		key, _, _ := strings.Cut(row, ",")
-		runCases(t, []readCase{{name: row, reading: csvBy("k"), text: table + row + "\n", want: docs{"1": table, key: "k,a,n\n" + row + "\n"}, warning: "looks like a total"}})
+		runCases(t, []readCase{{name: row, reading: csvBy("k"), text: table + row + "\n", want: docs{"1": table, key: "k,a,n\n" + row + "\n"}, doubt: "looks like a total"}})
 	}
 	const longer = table + "1,y,3\n"
-	for row, warning := range map[string]string{
+	for row, doubt := range map[string]string{
 		"Razem,,5": "looks like a total", "End of report,,": "looks like a total", "Record count: 2,,": "looks like a total",
 		"Total,all items,5": "looks like a total", "PO-77,,5": "", "Acme,z,5": "", "Acme,z,": "",
 		"T,2,5.00": "looks like a total", "EOF,7,000004": "looks like a total", "T,1,5.00": "", "T,z,2": "", "U,2,5": "",
 	} {
 		key, _, _ := strings.Cut(row, ",")
-		runCases(t, []readCase{{name: row, reading: csvBy("k"), text: longer + row + "\n", want: docs{"1": longer, key: "k,a,n\n" + row + "\n"}, warning: warning}})
+		runCases(t, []readCase{{name: row, reading: csvBy("k"), text: longer + row + "\n", want: docs{"1": longer, key: "k,a,n\n" + row + "\n"}, doubt: doubt}})
 	}
 	runCases(t, []readCase{
 		{name: "label in the key's column", reading: csvBy("a"), text: table + "3,Total,\n", fault: "looks like a total"},
-		{name: "in lines", reading: linesBy(".", "1"), text: "Report Total|2\n", want: docs{"Report Total": "Report Total|2\n"}, warning: "looks like a total"},
+		{name: "in lines", reading: linesBy(".", "1"), text: "Report Total|2\n", want: docs{"Report Total": "Report Total|2\n"}, doubt: "looks like a total"},
 		{name: "not within a word", reading: csvBy("k"), text: "k,a,n\nSummer,,2\n", want: docs{"Summer": "k,a,n\nSummer,,2\n"}},
 	})
 	for _, word := range totalWords {
@@ -180,7 +180,7 @@ func TestLines_WarnsOfByteColumnsInLinesOfAnyLength(t *testing.T) {
 		},
 		{
 			name: "padded in bytes", reading: linesBy("^D", "6-7"), text: "DMax A1 x\nDZoëA1 longer\n",
-			want: docs{"A1": "DMax A1 x\n", "1": "DZoëA1 longer\n"}, warning: "only if columns count bytes",
+			want: docs{"A1": "DMax A1 x\n", "1": "DZoëA1 longer\n"}, doubt: "only if columns count bytes",
 		},
 	})
 }
@@ -193,7 +193,7 @@ func TestLines_LetsNoAddendaTakeARecordUnseen(t *testing.T) {
 		{name: "all of them", reading: by("^P", "."), text: "H\nP1\nx\n", fault: `line 1, byte 0: the line "H" matches addenda`},
 		{name: "all of them, from the first line", reading: by("^P", "."), text: "P1\nx\n", fault: "matches record, but addenda matches it too"},
 		{name: "all of them, below a header", reading: by("^P", "^[^H]"), text: "H\nx\nP1\n", fault: `line 3, byte 4: the line "P1" matches record, but addenda`},
-		{name: "some of them", reading: by("^P", "x"), text: "P1\nx\nP2x\n", want: docs{"1": "P1\nx\nP2x\n"}, warning: `addenda matches too and comes first, from line 3 ("P2x")`},
+		{name: "some of them", reading: by("^P", "x"), text: "P1\nx\nP2x\n", want: docs{"1": "P1\nx\nP2x\n"}, doubt: `"P2x" matches record, but addenda matches it too`},
 		{name: "a narrower pattern is meant", reading: by(".", "^ "), text: "P1\n x\n", want: docs{"1": "P1\n x\n"}},
 		{name: "every other line", reading: by("^P", "*"), text: "H\nh\nP1\nx\ny\nP2\nz\n", want: docs{"1": "H\nh\nP1\nx\ny\n", "2": "H\nh\nP2\nz\n"}},
 		{
@@ -219,15 +219,15 @@ func TestLines_DoubtsKeysThatBytesWouldMove(t *testing.T) {
 	runCases(t, []readCase{
 		{
 			name: "every line has a wide character", reading: linesBy("^D", "4-6"), text: "Dé101 a\nDö201 b\n",
-			want: docs{"01": "Dé101 a\nDö201 b\n"}, warning: "fills its columns only if they count bytes",
+			want: docs{"01": "Dé101 a\nDö201 b\n"}, doubt: "fills its columns only if they count bytes",
 		},
 		{
 			name: "the first of ragged lines has one", reading: linesBy("^D", "4-6"), text: "Dé101 a\nDab101 bb\n",
-			want: docs{"01": "Dé101 a\n", "101": "Dab101 bb\n"}, warning: "line 1",
+			want: docs{"01": "Dé101 a\n", "101": "Dab101 bb\n"}, doubt: "line 1",
 		},
 		{
 			name: "a pattern counts characters", reading: using(linesBy("^D", "^.{3}(...)"), flow.Flat{ColumnsIn: "bytes"}), text: "Dé101 a\nDab101 b\n",
-			want: docs{"01": "Dé101 a\n", "101": "Dab101 b\n"}, warning: "give the key as columns",
+			want: docs{"01": "Dé101 a\n", "101": "Dab101 b\n"}, doubt: "give its place as columns",
 		},
 		{name: "columns of characters", reading: linesBy("^D", "4-6"), text: "Déa101 a\nDöb101 b\n", want: docs{"101": "Déa101 a\nDöb101 b\n"}},
 	})

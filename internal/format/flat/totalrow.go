@@ -2,6 +2,7 @@ package flat
 
 import (
 	"bytes"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -54,11 +55,11 @@ func mayHoldTotalWord(value []byte) bool {
 	return false
 }
 
-// checkTotal looks for a row of sums, which would otherwise pass for a record. Its label is the first
-// value or the key. The label could also be a name, so only a last row with gaps and a sure label is
-// a bad record; any other gets a warning.
+const totalRemedy = "set drop to a pattern for it, or trailer to have it in every message"
+
+// checkTotal looks for a row of sums or a trailer, which would otherwise pass for a record. Its label is the first value or the key.
 func (s *csvScanner) checkTotal(r *row) (bad *fault, err error) {
-	if s.accepted {
+	if s.accepted || r.count == 1 {
 		return nil, nil
 	}
 	filled := func(f field) bool { return f.end > f.start }
@@ -67,41 +68,78 @@ func (s *csvScanner) checkTotal(r *row) (bad *fault, err error) {
 			return nil, err
 		}
 	}
-	at := max(0, slices.IndexFunc(r.fields, filled))
-	possible, sure := totalLabel(s.text[r.fields[at].start:r.fields[at].end])
-	if !possible && s.probe > at && s.probe < len(r.fields) {
-		at = s.probe
-		possible, sure = totalLabel(s.text[r.fields[at].start:r.fields[at].end])
+	c := candidate{at: max(0, slices.IndexFunc(r.fields, filled))}
+	c.possible, c.sure = totalLabel(s.text[r.fields[c.at].start:r.fields[c.at].end])
+	if !c.possible && s.probe > c.at && s.probe < len(r.fields) {
+		if c.possible, c.sure = totalLabel(s.text[r.fields[s.probe].start:r.fields[s.probe].end]); c.possible {
+			c.at = s.probe
+		}
 	}
-	if r.count == 1 {
+	if !c.possible && s.rowFollows(r) {
 		return nil, nil
 	}
-	if !possible {
-		return nil, s.doubtLastRow(r)
+	if c.last, err = s.isLast(r); err != nil || !c.possible && !c.last {
+		return nil, err
 	}
 	if err := s.row(r, s.delimiter[0], len(s.state.Columns)); err != nil {
 		return nil, err
 	}
-	sums := slices.Delete(s.cells(r), at, at+1)
-	last, err := s.isLast(r)
-	if slices.ContainsFunc(sums, isNoAmount) {
-		if last && sure && s.state.Records > 1 {
-			s.state.Totals.add(s.at, s.text[r.start:r.end])
+	if c.cells = s.cells(r); !s.isTotal(c) {
+		return nil, nil
+	}
+	if c.last {
+		s.lastTotal = string(s.text[r.start:min(r.fields[c.at].end+1, r.end)])
+	}
+	text := s.text[r.start:r.end]
+	bad = faultf(s.at, "the row %q looks like a total rather than a record: "+totalRemedy, excerpt(text))
+	if !s.strict && s.wasAlwaysBad(c) {
+		return bad, nil
+	}
+	bad.keyless = true
+	return s.doubt(text, bad), nil
+}
+
+// candidate is a row that may be a total.
+type candidate struct {
+	cells          []string
+	at             int  // of its label
+	possible, sure bool // see totalLabel
+	last           bool
+}
+
+// sums returns the cells beside the label.
+func (c candidate) sums() []string { return slices.Delete(slices.Clone(c.cells), c.at, c.at+1) }
+
+// isTotal weighs a row's label, which could also be a name, against how much it differs from the first rows.
+func (s *csvScanner) isTotal(c candidate) bool {
+	gap := slices.ContainsFunc(s.state.Filled, func(column int) bool { return cellAt(c.cells, column) == "" })
+	signs := 0
+	for _, sign := range []bool{gap, slices.Contains(s.state.Coded, c.at), s.state.SumLine == s.at.Line} {
+		if sign {
+			signs++
 		}
-		return nil, err
 	}
-	if last && sure {
-		s.lastTotal = string(s.text[r.start:min(r.fields[at].end+1, r.end)])
+	name, sums := c.cells[c.at], c.sums()
+	onlyAmounts := !slices.ContainsFunc(sums, isNoAmount)
+	switch {
+	case c.sure && onlyAmounts:
+		return c.last || c.at == s.probe || signs > 0 || cellAt(c.cells, s.probe) == ""
+	case c.possible:
+		return signs > 0 && (onlyAmounts || c.sure && c.last)
+	case trailerTag.MatchString(name) && slices.ContainsFunc(sums, s.countsRows):
+		return onlyAmounts || len(name) > 2
 	}
+	// A label in any language. Where too many rows come first to add them up, a gap is sign enough.
+	return onlyAmounts && label.MatchString(name) && s.state.Records > 1 && (signs > 1 || gap && s.state.Records >= sampleRows)
+}
+
+// wasAlwaysBad reports whether a total was a bad record even before readings had revision 3.
+func (s *csvScanner) wasAlwaysBad(c candidate) bool {
 	if s.rules.Predates(2) {
-		sure = at == 0 && slices.Contains(totalWords[:legacyTotalWords], strings.TrimSuffix(fold(string(s.cell(r, 0))), ":"))
+		c.sure = c.at == 0 && slices.Contains(totalWords[:legacyTotalWords], strings.TrimSuffix(fold(c.cells[0]), ":"))
 	}
-	if text := s.text[r.start:r.end]; last && sure && slices.Contains(sums, "") {
-		bad = faultf(s.at, "the last row, %q, looks like a total rather than a record: set drop to a pattern for it, or trailer to have it in every message", excerpt(text))
-	} else {
-		s.state.Totals.add(s.at, text)
-	}
-	return bad, err
+	sums := c.sums()
+	return c.possible && c.sure && c.last && slices.Contains(sums, "") && !slices.ContainsFunc(sums, isNoAmount)
 }
 
 func isNoAmount(cell string) bool { return !amount.MatchString(cell) }
@@ -112,52 +150,82 @@ var label = regexp.MustCompile(`^\PL*\pL{3,}($|[ :])`)
 // trailerTag matches what commonly starts a trailer.
 var trailerTag = regexp.MustCompile(`(?i)^(t|tr|trl|trlr|trailer|ftr|footer|end|eof)$`)
 
-// doubtLastRow notes a last row that has the form of a summary, in whatever language: a label, then only
-// amounts, and a gap where the first rows all have a value. A trailer's tag with the count of rows will do too.
-func (s *csvScanner) doubtLastRow(r *row) error {
-	// The start of the next row shows at once that nearly every row is not the last.
-	const enough = 2
-	for _, b := range s.text[r.next:min(r.next+enough, len(s.text))] {
-		if '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z' {
-			return nil
-		}
-	}
-	if last, err := s.isLast(r); !last {
-		return err
-	}
-	if err := s.row(r, s.delimiter[0], len(s.state.Columns)); err != nil {
-		return err
-	}
-	cells := s.cells(r)
-	values := slices.DeleteFunc(slices.Clone(cells), func(cell string) bool { return cell == "" })
-	hasGap := slices.ContainsFunc(s.state.Filled, func(column int) bool { return cellAt(cells, column) == "" })
-	if len(values) == 0 || slices.ContainsFunc(values[1:], isNoAmount) {
-		return nil
-	}
-	if hasGap && label.MatchString(values[0]) || trailerTag.MatchString(values[0]) && slices.ContainsFunc(values[1:], s.countsRows) {
-		s.state.Totals.add(s.at, s.text[r.start:r.end])
-	}
-	return nil
-}
-
 // countsRows reports whether a cell of the last row is the number of rows, with or without itself and the header.
 func (s *csvScanner) countsRows(cell string) bool {
 	n, err := strconv.ParseInt(cell, 10, 64)
 	return err == nil && s.state.Records <= n && n <= s.state.Records+2
 }
 
-// filledColumns lists the columns in which each row has a value, the last aside. It takes two rows to tell.
-func (l *layout) filledColumns() (columns []int) {
+// usual is what the first rows of a table have in common. Its JSON is part of the checkpoint.
+type usual struct {
+	Filled []int `json:"filled,omitempty"` // the columns in which each has a value
+	Coded  []int `json:"coded,omitempty"`  // those of them in which none is a word
+	// SumLine is the line of the last of them, if it holds the sum of a column.
+	SumLine int64 `json:"sum_line,omitempty"`
+}
+
+// usual leaves out the rows that may be totals, and so the last.
+func (l *layout) usual() (u usual) {
 	below := l.rows[l.header+1:]
-	if len(below) < 3 {
-		return nil
+	if len(below) < 2 {
+		return u
 	}
-	for column := range l.rows[l.header].count {
-		if !slices.ContainsFunc(below[:len(below)-1], func(r sampleRow) bool { return cellAt(r.cells, column) == "" }) {
-			columns = append(columns, column)
+	last := below[len(below)-1]
+	rows := slices.DeleteFunc(slices.Clone(below[:len(below)-1]), func(r sampleRow) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool { possible, _ := totalLabel([]byte(cell)); return possible })
+	})
+	for column := 0; column < l.rows[l.header].count && len(rows) > 0; column++ {
+		if addsUp(rows, column, cellAt(last.cells, column)) {
+			u.SumLine = last.at.Line
+		}
+		if slices.ContainsFunc(rows, func(r sampleRow) bool { return cellAt(r.cells, column) == "" }) {
+			continue
+		}
+		u.Filled = append(u.Filled, column)
+		if !slices.ContainsFunc(rows, func(r sampleRow) bool { return label.MatchString(r.cells[column]) }) {
+			u.Coded = append(u.Coded, column)
 		}
 	}
-	return columns
+	return u
+}
+
+// addsUp reports whether total is the sum of several amounts in a column, with either decimal mark.
+func addsUp(rows []sampleRow, column int, total string) bool {
+	return slices.ContainsFunc([]rune(".,"), func(mark rune) bool {
+		rest, amounts := amountOf(total, mark), 0
+		if rest == 0 {
+			return false
+		}
+		for _, r := range rows {
+			if n := amountOf(cellAt(r.cells, column), mark); n != 0 {
+				rest, amounts = rest-n, amounts+1
+			}
+		}
+		const halfACent = 0.005
+		return amounts > 1 && math.Abs(rest) < halfACent
+	})
+}
+
+// amountOf returns the number in a cell, whatever stands around it, or 0.
+func amountOf(cell string, decimalMark rune) float64 {
+	n, _ := strconv.ParseFloat(strings.Map(func(r rune) rune {
+		switch {
+		case r == decimalMark:
+			return '.'
+		case r == '-' || '0' <= r && r <= '9':
+			return r
+		}
+		return -1
+	}, cell), 64)
+	return n
+}
+
+// rowFollows is a cheap test that shows of nearly every row that it is not the last.
+func (s *csvScanner) rowFollows(r *row) bool {
+	const enough = 2
+	return slices.ContainsFunc(s.text[r.next:min(r.next+enough, len(s.text))], func(b byte) bool {
+		return '0' <= b && b <= '9' || 'a' <= b|0x20 && b|0x20 <= 'z'
+	})
 }
 
 // isLast reports whether only a few empty rows follow r.

@@ -143,11 +143,11 @@ func TestScanner_ReadsFields(t *testing.T) {
 		}
 		return r
 	}
-	table := scanEveryWay(t, "k,a,b\n1,\"x\"\"\",\" y\"\"\"\n2\n", fields(csvBy("k"), "B", "#2", "none"), 1)
+	table := scanEveryWay(t, "k,a,b\n1,\"x\"\"\",\" y\"\"\"\n2,,\n", fields(csvBy("k"), "B", "#2", "none"), 1)
 	lines := scanEveryWay(t, "D|a|b\nN: x \n", fields(using(linesBy("^D"), flow.Flat{Addenda: "^N"}), "3", "1-2", "^N:(.*)", "9-9"), 1)
 	for got, want := range map[string]string{
 		table.Events[1].Values: `["y\"" "x\"" ""]`, table.Events[2].Values: `["" "" ""]`, lines.Events[0].Values: `["b" "D|" "x" ""]`,
-		table.Summary.Warnings[1]: `field f2 is empty: there is no column "none"`,
+		table.Summary.Warnings[0]: `field f2 is empty: there is no column "none"`,
 	} {
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("got %s, want %s", got, want)

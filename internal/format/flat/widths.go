@@ -2,6 +2,7 @@ package flat
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -12,8 +13,11 @@ type widths struct {
 	// and Unequal those that differ from it in bytes.
 	Equal   tally `json:"equal,omitzero"`
 	Unequal int64 `json:"unequal,omitempty"`
-	// Moved is the first record whose key depends on what columns count.
-	Moved *finding `json:"moved,omitempty"`
+	// Even counts those that match it in characters but not in bytes, which speaks for characters.
+	Even int64 `json:"even,omitempty"`
+	// Moved is the first record whose key depends on what columns count, and Shifted the first of which any value does.
+	Moved   *finding `json:"moved,omitempty"`
+	Shifted *finding `json:"shifted,omitempty"`
 	// PlainKey is the length of the latest key that does not depend on it. Cut is the first
 	// record whose key has that length only if columns count bytes.
 	PlainKey int      `json:"plain_key,omitempty"`
@@ -29,9 +33,15 @@ type width struct {
 	Characters int `json:"characters"`
 }
 
-// measure notes the width of a record's first line, which has so many characters.
-func (s *lineScanner) measure(at place, text []byte, characters int) {
-	w := &s.state.Widths
+// measure notes the width of a record's first line.
+func (s *lineScanner) measure(at place, text []byte) {
+	if s.transcoded && (s.inBytes || s.length > 0) && s.rules.OutputEncoding == "" {
+		s.noteGrowth(at, text)
+	}
+	if !s.measuring {
+		return
+	}
+	w, characters := &s.state.Widths, utf8.RuneCount(text)
 	if len(w.Last) != len(s.rules.types) {
 		w.Last = make([]width, len(s.rules.types))
 	}
@@ -43,7 +53,9 @@ func (s *lineScanner) measure(at place, text []byte, characters int) {
 	switch {
 	case last.Bytes == 0:
 	case last.Bytes != this.Bytes:
-		w.Unequal++
+		if w.Unequal++; last.Characters == this.Characters {
+			w.Even++
+		}
 	case last.Characters != this.Characters:
 		w.Equal.add(at, text)
 	}
@@ -51,6 +63,9 @@ func (s *lineScanner) measure(at place, text []byte, characters int) {
 	if this.Bytes == characters {
 		w.PlainKey = len(s.event.Key)
 		return
+	}
+	if w.Shifted == nil && slices.ContainsFunc(s.rules.types[s.event.Type].places, func(part selector) bool { return s.shifts(part, text) }) {
+		w.Shifted = &finding{at, excerpt(text)}
 	}
 	for _, part := range key {
 		if part.last == 0 {
@@ -71,6 +86,20 @@ func (s *lineScanner) measure(at place, text []byte, characters int) {
 	}
 }
 
+// shifts reports whether a line's value at a place depends on what columns count.
+func (s *lineScanner) shifts(part selector, text []byte) bool {
+	if part.countsCharacters() {
+		span := part.pattern.FindIndex(text)
+		return span == nil || s.ruler.Width(text[:span[1]]) != utf8.RuneCount(text[:span[1]])
+	}
+	if !part.isColumns() {
+		return false
+	}
+	inCharacters, _ := s.pick(part, text, nil, nil)
+	inBytes, _ := s.pickBytes(part, text)
+	return !bytes.Equal(inCharacters, inBytes)
+}
+
 // noteGrowth notes a record that is padded in bytes, and takes more of them in a UTF-8 message than it did in the file.
 func (s *lineScanner) noteGrowth(at place, text []byte) {
 	if s.state.Widths.Grown == nil && s.ruler.Width(text) != len(text) {
@@ -78,24 +107,31 @@ func (s *lineScanner) noteGrowth(at place, text []byte) {
 	}
 }
 
-// checkWidths rejects a file whose keys were all but surely read from the wrong columns, and warns of lesser signs.
+// checkWidths rejects a file that seems to count bytes, if that changes a value which the flow reads.
 func (s *lineScanner) checkWidths() error {
 	remedy := "set columns_in to bytes if that is what the file's columns count, and to characters if not"
-	if s.rules.hasKeyPart(selector.countsCharacters) {
-		remedy = "a pattern counts characters, so give the key as columns, and " + remedy
+	if s.rules.reads(selector.countsCharacters) {
+		remedy = "a pattern counts characters, so give its place as columns, and " + remedy
 	}
 	if grown := s.state.Widths.Grown; grown != nil {
 		s.warnf("messages are UTF-8, in which line %d (%q) has another length in bytes: set output_encoding if the receiver counts bytes too", grown.Line, grown.Text)
 	}
-	switch w := s.state.Widths; {
+	w := s.state.Widths
+	padded := w.Equal.Count > w.Even && (w.Unequal <= w.Equal.Count || w.Unequal*10 < s.state.Records)
+	var f *fault
+	switch {
 	case w.Equal.Count > 0 && w.Unequal == 0 && w.Moved != nil:
 		return faultf(w.Moved.place, "the records are equal in bytes and not in characters, and the key of %q depends on which is counted: %s", w.Moved.Text, remedy)
+	case w.Even > w.Equal.Count:
+		return nil
+	case padded && w.Shifted != nil:
+		f = faultf(w.Shifted.place, "records are equal in bytes and not in characters, and a value of %q depends on which is counted: %s", w.Shifted.Text, remedy)
 	case w.Cut != nil:
-		s.warnf("the key on line %d (%q) is as long as the others only if columns count bytes: %s", w.Cut.Line, w.Cut.Text, remedy)
+		f = faultf(w.Cut.place, "the key of %q is as long as the others only if columns count bytes: %s", w.Cut.Text, remedy)
 	case w.Early != nil:
-		s.warnf("the key on line %d (%q) fills its columns only if they count bytes: %s", w.Early.Line, w.Early.Text, remedy)
-	case w.Equal.Count > 0 && (w.Unequal <= w.Equal.Count || w.Unequal*10 < s.state.Records):
-		s.warnf("line %d (%q) is as long as the record before it in bytes, and not in characters: %s", w.Equal.First.Line, w.Equal.First.Text, remedy)
+		f = faultf(w.Early.place, "the key of %q fills its columns only if they count bytes: %s", w.Early.Text, remedy)
+	default:
+		return nil
 	}
-	return nil
+	return s.refuse(f).asError()
 }

@@ -138,7 +138,7 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 		}
 	}
 	run(t, append(examples,
-		example{name: "no last line break", schema: pairs, file: "1,2", want: docs("F={R={a={1}b={2}}}"), warning: "cut short"},
+		example{name: "no last line break", schema: pairs, file: "1,2", want: docs("F={R={a={1}b={2}}}"), warning: "lacks the line break"},
 		example{name: "quotes that the schema lacks", schema: pairs, file: "1,\"2\"\r\n", want: docs(`F={R={a={1}b={"2"}}}`), warning: "<b> has a value in double quotes"},
 		example{name: "another separator", schema: pairs, file: "1;2\r\n", fault: `"1;2" does not fit <R>, as it ends before <b> and its ","`},
 		example{name: "a line feed in a value", schema: pairs, file: "1,x\ny\r\n", want: docs("F={R={a={1}b={x\ny}}}")},

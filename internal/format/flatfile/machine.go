@@ -45,6 +45,8 @@ type mode struct {
 	lenient bool
 	// hasty takes a unit without checking that another can follow it.
 	hasty bool
+	// wary takes no unit without checking that.
+	wary bool
 	// explaining keeps attempts.
 	explaining bool
 	// closing takes no unit, but only the end of the flow's record.
@@ -124,7 +126,7 @@ func (m *machine) endStep(in *instruction) bool {
 		return m.closing
 	}
 	m.units++
-	return in.op == opAccept || m.units > 1 || m.hasty || !in.node.ambiguous
+	return in.op == opAccept || m.units > 1 || m.hasty || !in.node.ambiguous && !m.wary
 }
 
 func (m *machine) here(pc int) point { return point{pc, m.pos, len(m.tokens), len(m.changes)} }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/input"
+	"github.com/debatch/debatch/internal/format/lengths"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/xml"
 )
@@ -21,11 +22,12 @@ type scanner struct {
 
 // checkpoint is a stored format.
 type checkpoint struct {
-	At        input.Place     `json:"at"`
-	Exact     bool            `json:"exact,omitempty"`
-	PC        int             `json:"pc"`
-	Registers []int           `json:"registers"`
-	XML       json.RawMessage `json:"xml"`
+	At         input.Place     `json:"at"`
+	Exact      bool            `json:"exact,omitempty"`
+	EveryBreak bool            `json:"every_break,omitempty"`
+	PC         int             `json:"pc"`
+	Registers  []int           `json:"registers"`
+	XML        json.RawMessage `json:"xml"`
 	doubts
 }
 
@@ -41,7 +43,7 @@ func open(src record.Source, reading flow.Reading, saved []byte) (record.Scanner
 	if err != nil {
 		return nil, err
 	}
-	c := checkpoint{Registers: make([]int, p.registers)}
+	c := checkpoint{Registers: make([]int, p.registers), doubts: doubts{Lengths: map[int]*lengths.Range{}}}
 	if len(saved) > 0 {
 		if err := json.Unmarshal(saved, &c); err != nil {
 			return nil, fmt.Errorf("read the checkpoint: %w", err)
@@ -56,7 +58,7 @@ func open(src record.Source, reading flow.Reading, saved []byte) (record.Scanner
 	}
 	t := &translator{setAside: reading.SetAside, doubts: c.doubts}
 	t.machine = machine{program: p, base: point{pc: c.PC}, registers: c.Registers}
-	t.text = &text{file: file, ruler: input.NewRuler(file.Encoding), offset: int(file.At.Offset), exact: c.Exact}
+	t.text = &text{file: file, ruler: input.NewRuler(file.Encoding), offset: int(file.At.Offset), exact: c.Exact, everyBreak: c.EveryBreak, revised: !reading.Predates(3)}
 	if len(saved) == 0 && p.lineBreak == "\r\n" {
 		err = t.fill()
 		t.exact = bytes.Contains(t.bytes, []byte(p.lineBreak))
@@ -90,7 +92,7 @@ func (s *scanner) Checkpoint() ([]byte, error) {
 	}
 	t := s.translator
 	t.undo(t.base)
-	return json.Marshal(checkpoint{At: t.file.At, Exact: t.exact, doubts: t.doubts, PC: t.base.pc, Registers: t.registers, XML: inner})
+	return json.Marshal(checkpoint{At: t.file.At, Exact: t.exact, EveryBreak: t.everyBreak, doubts: t.doubts, PC: t.base.pc, Registers: t.registers, XML: inner})
 }
 
 func (s *scanner) Position() (line, offset int64) { return s.translator.Locate() }

@@ -30,6 +30,10 @@ type text struct {
 	starved bool
 	// exact means that only CRLF is a line break, as in the schema, unless the search is lenient.
 	exact, lenient bool
+	// everyBreak means that lines have been seen to end in several ways, which outranks exact.
+	everyBreak bool
+	// revised means that the reading has revision 3, which knows of such files and of cut lines.
+	revised bool
 	// blank is a range of the file's text that is known to hold only white space.
 	blank struct{ from, to int }
 }
@@ -95,8 +99,13 @@ func (t *text) lineBreakAt(at int) int {
 	switch {
 	case t.has(at, "\r\n"):
 		return 2
-	case t.exact && !t.lenient || t.endsFile(at):
+	case t.endsFile(at):
 		return 0
+	case t.everyBreak || t.lenient && t.revised:
+		if t.bytes[at] == '\n' || t.bytes[at] == '\r' {
+			return 1
+		}
+	case t.exact && !t.lenient:
 	case t.bytes[at] == '\n' || t.bytes[at] == t.file.Break()[0]:
 		return 1
 	}

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/debatch/debatch/internal/format/flatfile/schema"
-
 	"github.com/debatch/debatch/internal/format/input"
+	"github.com/debatch/debatch/internal/format/lengths"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/xml"
 )
@@ -31,17 +30,19 @@ type translator struct {
 	doubts
 }
 
-// doubts are what a file that fits its schema is warned of.
+// doubts are what is noted of a file that fits its schema.
 type doubts struct {
 	// Unended means that the last line has no line break, where the schema has one.
 	Unended bool `json:"unended,omitempty"`
 	// Quoted names the first field whose value is in quotes that the schema does not know of.
 	Quoted string `json:"quoted,omitempty"`
+	// Lengths has those of each unit's lines, by the instruction after it.
+	Lengths map[int]*lengths.Range `json:"lengths,omitempty"`
 }
 
 func (d doubts) warnings() (warnings []string) {
 	if d.Unended {
-		warnings = append(warnings, "the last line lacks the line break that the schema has after it: check that the file is not cut short")
+		warnings = append(warnings, "the last line lacks the line break that the schema has after it")
 	}
 	if d.Quoted != "" {
 		warnings = append(warnings, d.Quoted+" has a value in double quotes, which stay in the XML: if they are not data, give its fieldInfo a wrap_char")
@@ -137,19 +138,6 @@ func (t *translator) reading(look func()) error {
 	}
 }
 
-// findStep tries the likeliest ways to go on first. If there is none, the machine has its attempts.
-func (t *translator) findStep() (bool, error) {
-	for _, how := range [...]mode{{taggedOnly: true}, {}, {lenient: true}, {hasty: true}, {hasty: true, lenient: true, explaining: true}} {
-		if how.taggedOnly && !t.mixed {
-			continue
-		}
-		if found, err := t.find(how); found || err != nil {
-			return found, err
-		}
-	}
-	return false, nil
-}
-
 // takeStep writes the step that has been found.
 func (t *translator) takeStep() error {
 	tokens, start := t.commit(), 0
@@ -177,22 +165,15 @@ func (t *translator) takeStep() error {
 				}
 			}
 		case opUnitEnd:
-			t.Unended = t.ended() && tok.end == len(t.bytes) && n.lacksLineBreak(t.bytes)
+			if err := t.checkLength(tokens, n); err != nil {
+				return err
+			}
 		}
 	}
 	if t.pass(start); t.inside != nil && t.last.node == t.inside {
 		t.endRecord()
 	}
 	return nil
-}
-
-// lacksLineBreak reports whether text, which ends with a unit, should end with a line break and does not.
-func (n *node) lacksLineBreak(text []byte) bool {
-	if n.parent == nil || n.parent.delimiter == nil || len(text) == 0 {
-		return false
-	}
-	last := text[len(text)-1]
-	return n.parent.Order == schema.Postfix && n.parent.delimiter.text == "\n" && last != '\n' && last != '\r'
 }
 
 // endRecord ends the piece with the text that has been taken since the last pass.

@@ -1,0 +1,76 @@
+package flatfile
+
+import "bytes"
+
+// A file whose lines end in CRLF may have a line feed in a value, as BizTalk allows. It may also
+// have been edited or joined elsewhere, and so have lines that end in another way. Such a break
+// ends a line if the schema fits on both sides of it, and from then on every line break does.
+
+// findStep finds the likeliest way to go on. If there is none, the machine has its attempts.
+func (t *translator) findStep() (bool, error) {
+	found, err := t.findFirst(usualModes)
+	if !found || err != nil || t.everyBreak || !t.revised || t.lineBreak == "" || !t.passesOtherBreak() {
+		return found, err
+	}
+	if t.mode.lenient {
+		t.everyBreak = true
+		return true, nil
+	}
+	if t.everyBreak, err = t.findFirst(waryModes); t.everyBreak || err != nil {
+		return t.everyBreak, err
+	}
+	return t.findFirst(usualModes)
+}
+
+var (
+	usualModes = []mode{{taggedOnly: true}, {}, {lenient: true}, {hasty: true}, {hasty: true, lenient: true, explaining: true}}
+	waryModes  = []mode{{taggedOnly: true, lenient: true, wary: true}, {lenient: true, wary: true}}
+)
+
+// findFirst searches in each mode until one finds a step.
+func (t *translator) findFirst(modes []mode) (bool, error) {
+	for _, how := range modes {
+		if how.taggedOnly && !t.mixed {
+			continue
+		}
+		if found, err := t.find(how); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// passesOtherBreak reports whether the step has a line break that is not the file's usual one, and is not wrapped or escaped.
+func (t *translator) passesOtherBreak() bool {
+	others := t.otherBreaks(t.bytes[t.base.pos:t.step.pos])
+	if others == 0 {
+		return false
+	}
+	for _, tok := range t.tokens[:t.step.tokens] {
+		if tok.op == opField && (tok.wrapped || tok.coded) {
+			others -= t.otherBreaks(t.bytes[tok.start:tok.end])
+		}
+	}
+	return others > 0
+}
+
+// otherBreaks counts the line breaks that only a lenient search would take.
+func (t *text) otherBreaks(text []byte) (n int) {
+	if t.exact {
+		n = bytes.Count(text, []byte("\n"))
+	}
+	if t.file.Break()[0] == '\r' {
+		return n
+	}
+	for {
+		_, rest, found := bytes.Cut(text, []byte("\r"))
+		switch text = rest; {
+		case !found:
+			return n
+		case !bytes.HasPrefix(rest, []byte("\n")):
+			n++
+		case t.exact:
+			n--
+		}
+	}
+}
