@@ -51,6 +51,7 @@ func TestRecords_AreWhatTheReaderSaw(t *testing.T) {
 		{"kept titles", "format: csv, key: k, header: '^Plant', trailer: '^End'", "Plant,N,1\nk;v\na;1\nEnd\n", `{"k":"a","v":"1"}`},
 		{"a header that has gaps", "format: csv, key: k", "k,,\na,x,y\nb,1,2\n", `{"k":"a","":["x","y"]} {"k":"b","":["1","2"]}`},
 		{"a trailing delimiter that one row lacks", "format: csv, key: k", "k,v\na,1,\nb,2,\na,3,\na,4\n", `{"k":"a","v":"1"} {"k":"a","v":"3"} {"k":"a","v":"4"} {"k":"b","v":"2"}`},
+		{"a delimiter at the end of each line", "format: csv, key: k", "k,v,\na,,\n", `{"k":"a","v":""}`},
 		{"a row that is a total only if it is last", "format: csv, key: k, blank_key: previous", "n,k,v,w\nTotal,1,,\nx,2,y,z\n", `{"n":"Total","k":"1","v":"","w":""} {"n":"x","k":"2","v":"y","w":"z"}`},
 		{"blank keys", "format: csv, key: k, blank_key: previous, message: record, envelope: none", "k|v\na|1\n|2,3\n", `{"k":"a","v":"1"} {"k":"","v":"2,3"}`},
 		{"quotes and escapes", `format: csv, key: k, quote: "'", escape: '\', envelope: none`, "k;v\na;'1;2'\nb;3\\;4\n", `{"k":"a","v":"1;2"} {"k":"b","v":"3;4"}`},

@@ -34,7 +34,12 @@ func rows(src record.Source, reading flow.Reading, visit func(row any) error) er
 		for i, f := range r.fields {
 			values[i] = string(c.unescape(c.text[f.start:f.end], f.quoted, &s.unquoted))
 		}
-		return visit(tree.Row(s.state.Columns, values))
+		// A delimiter at the end of each line makes no column.
+		n := len(values)
+		for n > 0 && s.state.Columns[n-1] == "" && values[n-1] == "" && !reading.Predates(3) {
+			n--
+		}
+		return visit(tree.Row(s.state.Columns[:n], values))
 	})
 }
 
