@@ -47,25 +47,35 @@ const (
 	controlAdvice = "UNA\x1f\x1d.  \x1c" // the default of UNOB
 )
 
+// readAdvice returns the advice that starts head, and its length there, where it may be wrapped.
+func readAdvice(head []byte) (advice []byte, length int) {
+	for len(advice) < len(usualAdvice) {
+		rest := bytes.TrimLeft(head[length:], lineBreaks)
+		if len(advice) == len(usualAdvice)-1 {
+			rest = fromTerminator(head[length:])
+		}
+		if len(rest) == 0 {
+			break
+		}
+		advice, length = append(advice, rest[0]), len(head)-len(rest)+1
+	}
+	return advice, length
+}
+
 func edifactSeparators(head []byte) (found separators, advice int, cause string) {
 	stated := []byte(usualAdvice)
-	switch {
-	case bytes.HasPrefix(head, []byte(una)):
-		advice = len(usualAdvice)
-		if len(head) < advice || !isASCII(head[:advice]) {
+	switch start := unwrap(head); {
+	case bytes.HasPrefix(start, []byte(una)):
+		if stated, advice = readAdvice(head); len(stated) < len(usualAdvice) || !isASCII(stated) {
 			return found, 0, "UNA must be followed by six ASCII characters, as in UNA:+.? '"
 		}
-		stated = bytes.Clone(head[:advice])
-		if bytes.HasPrefix(head[advice-1:], []byte("\r\n")) {
-			stated[advice-1] = '\n'
-		}
-	case bytes.HasPrefix(head[len(una):], []byte("\x1d")):
+	case bytes.HasPrefix(start[len(una):], []byte("\x1d")):
 		stated = []byte(controlAdvice)
 	}
 	at := func(i int) []byte { return bytes.Trim(stated[len(una)+i:][:1], " ") }
 	found = separators{Component: at(0), Element: at(1), Release: at(3), Repeat: at(4), Terminator: at(5)}
 	// Before version 4 nothing repeats, and an asterisk is text.
-	if version := found.value(bytes.TrimLeft(head[advice:], filler), syntaxVersion); !bytes.HasPrefix(version, []byte("4")) {
+	if version := found.value(unwrap(bytes.TrimLeft(head[advice:], filler)), syntaxVersion); !bytes.HasPrefix(version, []byte("4")) {
 		found.Repeat = nil
 	}
 	if !found.areSound() {

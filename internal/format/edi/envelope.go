@@ -29,7 +29,8 @@ func (s *scanner) startInterchange() error {
 	s.file.Pass(s.raw)
 	s.raw = s.raw[:0]
 	head, err := s.file.Ahead(headBytes)
-	alone := s.IsMessage && bytes.HasPrefix(unwrap(head), []byte(s.set.header))
+	start := unwrap(head[:min(len(head), len(una)+2*len(lineBreaks))])
+	alone := s.IsMessage && bytes.HasPrefix(start, []byte(s.set.header))
 	switch {
 	case err != nil:
 		return err
@@ -37,7 +38,7 @@ func (s *scanner) startInterchange() error {
 		return s.faultf("the file is empty")
 	case len(head) == 0:
 		return io.EOF
-	case !alone && !bytes.HasPrefix(head, []byte(s.interchange.header)) && (s.dialect != edifact || !bytes.HasPrefix(head, []byte(una))):
+	case !alone && !bytes.HasPrefix(start, []byte(s.interchange.header)) && (s.dialect != edifact || !bytes.HasPrefix(start, []byte(una))):
 		return s.faultf("an %s interchange must start here, with %s, but the file has %.20q: %s", s.title, s.interchange.header, head, whatElse(head))
 	}
 	s.Interchanges++

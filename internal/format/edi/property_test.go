@@ -83,6 +83,24 @@ func TestSplit_GivesEachKeyTheInterchangeThatItsSenderWouldHaveWritten(t *testin
 	})
 }
 
+func TestSplit_TakesALineBreakAnywhere(t *testing.T) {
+	for flow, file := range map[string]string{
+		"format: x12, key: BEG03":       interchange(group(7, order(1, "A"), order(2, "B"))),
+		"format: edifact, key: BGM02.1": "UNA:+.?*'" + exchange("UNOC:4", message(1, "BGM+220+A*1"), message(2, "BGM+220+B")),
+	} {
+		reading := formattest.Reading(t, flow)
+		plain := func(messages files) string {
+			return newNumber.ReplaceAllString(strings.ReplaceAll(messages["A.edi"]+messages["B.edi"], "\r\n", ""), "N")
+		}
+		want := plain(formattest.Split(t, file, reading))
+		for at := range len(file) {
+			if got := plain(formattest.Split(t, file[:at]+"\r\n"+file[at:], reading)); got != want || got == "" {
+				t.Fatalf("after %q:\n got %q\nwant %q", file[:at], got, want)
+			}
+		}
+	}
+}
+
 // takesOnlyWhatItCanSplit reads any text. If that is no fault, every message must be sound.
 func takesOnlyWhatItCanSplit(t formattest.T, text string) {
 	t.Helper()

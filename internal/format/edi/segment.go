@@ -175,6 +175,18 @@ func (x *separators) tag(segment []byte) []byte {
 	return segment[:n]
 }
 
+// fromTerminator skips to the terminator that some text states next. That is a line break, unless
+// the file is wrapped just before it.
+func fromTerminator(text []byte) []byte {
+	if after := bytes.TrimLeft(text, lineBreaks); isSeparator(firstCharacter(after)) && after[0] != '\t' {
+		return after
+	}
+	if bytes.HasPrefix(text, []byte("\r\n")) {
+		return text[1:]
+	}
+	return text
+}
+
 // unwrap takes out the line breaks of a file that is wrapped at a fixed width.
 func unwrap(segment []byte) []byte {
 	if bytes.IndexByte(segment, '\n') < 0 && bytes.IndexByte(segment, '\r') < 0 {

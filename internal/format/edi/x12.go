@@ -37,11 +37,12 @@ const (
 
 // x12Separators counts the elements of ISA rather than trust its width, which senders get wrong.
 func x12Separators(head []byte) (found separators, advice int, cause string) {
-	if !bytes.HasPrefix(head, []byte(isa)) {
+	afterTag, enveloped := bytes.CutPrefix(unwrap(head), []byte(isa))
+	if !enveloped {
 		return bareX12Separators(head)
 	}
 	const remedy = "ISA must have 16 elements, and end with the component separator and the segment terminator"
-	found.Element = firstCharacter(head[len(isa):])
+	found.Element = firstCharacter(afterTag)
 	if !isSeparator(found.Element) {
 		return found, 0, "no separator follows the tag: " + remedy
 	}
@@ -51,13 +52,7 @@ func x12Separators(head []byte) (found separators, advice int, cause string) {
 	}
 	rest := bytes.TrimLeft(elements[isaElements], lineBreaks)
 	found.Component = firstCharacter(rest)
-	rest = rest[len(found.Component):]
-	// A line break is the terminator, unless the file is wrapped just before that.
-	if after := bytes.TrimLeft(rest, lineBreaks); isSeparator(firstCharacter(after)) && !bytes.HasPrefix(after, []byte("\t")) {
-		rest = after
-	} else if bytes.HasPrefix(rest, []byte("\r\n")) {
-		rest = rest[1:]
-	}
+	rest = fromTerminator(rest[len(found.Component):])
 	found.Terminator = firstCharacter(rest)
 	if repeat := unwrap(elements[11]); string(unwrap(elements[12])) >= firstWithRepeats && utf8.RuneCount(repeat) == 1 && isSeparator(repeat) {
 		found.Repeat = bytes.Clone(repeat)
