@@ -1,6 +1,9 @@
 package flow
 
 import (
+	"errors"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -36,10 +39,59 @@ func (s Source) Takes(bucket, key string) bool {
 	return bucket == s.Bucket && strings.HasPrefix(key, s.Prefix) && !strings.HasSuffix(key, "/") && s.Matches(path.Base(key))
 }
 
-// Matches reports whether a file's name is one of the flow's.
+// scratch has the patterns of files that are not whole yet, or that a program keeps for itself.
+var scratch = []string{
+	"*.part", "*.partial", "*.filepart", "*.tmp", "*.temp", "*.crdownload", "*.download", "*.opdownload",
+	"*.incomplete", "*.inprogress", "*.uploading", "*._copying_",
+	"~$*", "*~", "#*#", "*.swp", "*.lock", "*.lck", ".~lock.*",
+	"thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", "._*", "icon\r", "*:zone.identifier",
+}
+
+// Matches reports whether a file's name is one of the flow's. A scratch file's is only if Match
+// spells out that kind, as "*.tmp" does.
 func (s Source) Matches(name string) bool {
-	matches, _ := path.Match(strings.ToLower(s.Match), strings.ToLower(name)) // the config has checked it
-	return matches || s.Match == ""
+	match, name := strings.ToLower(s.Match), strings.ToLower(name)
+	return (match == "" || fits(match, name)) &&
+		!slices.ContainsFunc(scratch, func(kind string) bool { return fits(kind, name) && !fits(kind, match) })
+}
+
+func fits(pattern, name string) bool {
+	matches, _ := path.Match(pattern, name) // the config has checked it
+	return matches
+}
+
+// SameFolder reports whether two absolute paths lead to one folder, or will once it is made.
+func SameFolder(a, b string) bool {
+	if a == b {
+		return true
+	}
+	a, b = followLinks(a), followLinks(b)
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	if firstErr == nil || secondErr == nil {
+		return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+	}
+	missing := errors.Is(firstErr, fs.ErrNotExist) && errors.Is(secondErr, fs.ErrNotExist)
+	return missing && filepath.Base(a) == filepath.Base(b) && filepath.Dir(a) != a && SameFolder(filepath.Dir(a), filepath.Dir(b))
+}
+
+// followLinks resolves the last part of a path, even if it leads to nothing yet.
+func followLinks(at string) string {
+	const maxLinks = 40
+	for range maxLinks {
+		target, err := os.Readlink(at)
+		if err != nil {
+			break
+		}
+		parent, err := filepath.EvalSymlinks(filepath.Dir(at))
+		if err != nil {
+			break
+		}
+		if at = filepath.Clean(target); !filepath.IsAbs(at) {
+			at = filepath.Join(parent, at)
+		}
+	}
+	return at
 }
 
 // overlaps reports whether a name might match both sources. It looks only at the text that
@@ -95,14 +147,14 @@ func Folder(prefix string) string {
 
 // WritesTo reports whether the flow stores files where a source takes them from.
 func (f *Flow) WritesTo(source Source) bool {
-	if source.Dir != "" && f.From != nil && f.From.Done == source.Dir && source.overlaps(*f.From) {
+	if source.Dir != "" && f.From != nil && f.From.Done != "" && SameFolder(f.From.Done, source.Dir) && source.overlaps(*f.From) {
 		return true
 	}
 	return slices.ContainsFunc(f.Endpoints(), func(e *Endpoint) bool {
 		// A folder's subfolders are not watched, and with no name each message goes in one.
 		if name := e.Own().File; e.Scheme == Dir && name != "" {
 			folder, err := filepath.Abs(filepath.Join(e.Target, path.Dir(name)))
-			return err == nil && folder == source.Dir && source.mayMatch(ends(Template(path.Base(name))))
+			return err == nil && source.Dir != "" && SameFolder(folder, source.Dir) && source.mayMatch(ends(Template(path.Base(name))))
 		}
 		return e.Scheme == S3 && strings.HasPrefix("s3://"+e.FilePrefix(), source.String())
 	})

@@ -110,7 +110,7 @@ func (d *decoder) checkSharedFolders(flows []*node, c *flow.Config) {
 				return
 			}
 			a, b := c.Flows[earlier.name].From, c.Flows[n.name].From
-			if a != nil && b != nil && a.Dir != "" && a.Dir == b.Dir && (a.Matches(b.Match) || b.Matches(a.Match)) {
+			if a != nil && b != nil && a.Dir != "" && b.Dir != "" && (a.Matches(b.Match) || b.Matches(a.Match)) && flow.SameFolder(a.Dir, b.Dir) {
 				d.fail(n.child("from"), "flows %s and %s would take the same files from %s: give each a match of its own", earlier.name, n.name, a.Dir)
 			}
 		}

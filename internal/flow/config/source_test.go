@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +83,46 @@ endpoints: {gold: {url: "dir:/in", name: "GOLD_{id}.xml"}}
 flows: {a: {from: {url: "dir:/in", match: %q}, to: gold}}`, match), nil)
 		if loops != (err != nil) || loops && !strings.Contains(err.Error(), "come back to it") {
 			t.Errorf("%s: got %v", match, err)
+		}
+	}
+}
+
+func TestFrom_LeavesScratchFilesUnlessMatchNamesThem(t *testing.T) {
+	for _, c := range []struct {
+		match, name string
+		taken       bool
+	}{
+		{"", "orders.xml.PART", false}, {"*", "Thumbs.db", false}, {"orders*", "orders.csv.filepart", false},
+		{"*.csv", "~$orders.csv", false}, {"*.tmp", "~$orders.tmp", false}, {"*.*", "a.crdownload", false},
+		{"*.TMP", "orders.tmp", true}, {"orders.part", "orders.part", true}, {"", "parts.tmp.csv", true}, {"", "part", true},
+	} {
+		from := mustParse(t, `flows: {a: {from: s3://drop}}`).Flows["a"].From
+		if from.Match = c.match; from.Takes("drop", "in/"+c.name) != c.taken {
+			t.Errorf("%+v", c)
+		}
+	}
+}
+
+func TestFrom_KnowsAFolderUnderAnotherName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.Mkdir("in", 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for link, target := range map[string]string{"link": "in", "here": ".", "early": "later"} {
+		if err := os.Symlink(target, link); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for flows, want := range map[string]string{
+		`a: {from: "dir:in"}, b: {from: "dir:link/"}`:         "would take the same files",
+		`a: {from: "dir:later"}, b: {from: "dir:here/early"}`: "would take the same files",
+		`a: {from: {url: "dir:in", done: link}}`:              "come back to it",
+		`a: {from: "dir:in/new", to: out}`:                    "come back to it",
+		`a: {from: "dir:in", to: out}`:                        "<nil>",
+	} {
+		_, err := Parse("debatch.yaml", []byte(`{endpoints: {out: {url: "dir:link/new", name: "{id}.xml"}}, flows: {`+flows+"}}"), nil)
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", flows, err, want)
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (w *warnings) WithGroup(string) slog.Handler                    { return w 
 
 func (w *warnings) Handle(_ context.Context, line slog.Record) error {
 	// The closing summary tells of these, with what to do.
-	if strings.HasSuffix(line.Message, " rejected") || strings.HasSuffix(line.Message, " suspended") {
+	if strings.HasSuffix(line.Message, " rejected") || strings.HasSuffix(line.Message, " suspended") || line.Message == "batch has a warning" {
 		return nil
 	}
 	text := line.Message

@@ -124,6 +124,9 @@ func absoluteFolder(flags config.Flags) (config.Flags, error) {
 
 // run runs the files. The one at piped is temporary, so the store takes a copy.
 func (o runOptions) run(ctx context.Context, paths []string, piped string) error {
+	if err := awaitWriters(ctx, paths...); err != nil {
+		return err
+	}
 	if *o.data != "" {
 		if service := local.ServiceOn(*o.data); service != nil {
 			return o.handTo(ctx, service, paths, piped)

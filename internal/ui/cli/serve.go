@@ -187,18 +187,12 @@ func (s *server) checkSource(f *flow.Flow) error {
 	case from == nil:
 	case from.Dir == "":
 		return usagef("flow %s takes its files from %s, which only a stack can watch: use dir:PATH, or deploy it", f.Name, from)
-	case from.Dir == s.data || sameFolder(from.Dir, s.data):
+	case flow.SameFolder(from.Dir, s.data):
 		return usagef("flow %s would take the store's own files from %s: give it a folder of its own", f.Name, from.Dir)
-	case s.flags.Config != "" && sameFolder(from.Dir, filepath.Dir(s.flags.Config)) && from.Matches(filepath.Base(s.flags.Config)):
+	case s.flags.Config != "" && flow.SameFolder(from.Dir, filepath.Dir(s.flags.Config)) && from.Matches(filepath.Base(s.flags.Config)):
 		return usagef("flow %s would take the config itself from %s: give it a folder of its own, or a match", f.Name, from.Dir)
 	}
 	return nil
-}
-
-func sameFolder(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
 func (s *server) reload(ctx context.Context) (service.Flows, error) {

@@ -53,6 +53,9 @@ has no engine, it runs one until then.`,
 				return err
 			}
 		}
+		if err := awaitWriters(cmd.Context(), paths...); err != nil {
+			return err
+		}
 		switch {
 		case *o.data != "":
 			return o.uploadToStore(cmd.Context(), paths)

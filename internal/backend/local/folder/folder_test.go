@@ -37,7 +37,9 @@ func newDrop(t *testing.T) *drop {
 	engine, err := s.Engine(task.Settings{Config: *flows, Tuning: local.Tuning()}, nil, slog.New(slog.DiscardHandler))
 	enginetest.Check(t, err)
 	t.Cleanup(func() { enginetest.Check(t, errors.Join(engine.Close(), s.Close())) })
-	return &drop{T: t, watcher: &watcher{engine: engine, dir: dir, taken: store.Taken(dir)}, done: done, age: time.Now().Add(-time.Hour)}
+	w := newWatcher(engine, dir, new(folders))
+	t.Cleanup(w.events.Close)
+	return &drop{T: t, watcher: w, done: done, age: time.Now().Add(-time.Hour)}
 }
 
 // put writes a file that is younger than those before it.
@@ -56,6 +58,7 @@ func (d *drop) look() map[string]error {
 	for _, f := range d.files {
 		f.since, f.retry = time.Time{}, time.Time{}
 	}
+	d.nextCheck = time.Time{}
 	faults, _ := d.round(d.Context())
 	return faults
 }

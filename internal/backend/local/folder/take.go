@@ -15,9 +15,11 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/local"
+	"github.com/debatch/debatch/internal/backend/local/inuse"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
+	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/outfile"
 )
 
@@ -65,7 +67,13 @@ func (w *watcher) admit(ctx context.Context, root *os.Root, f *file, address str
 		return err
 	}
 	// A share may number its files anew when it is mounted, so the inode is no part of this.
-	if content := fmt.Sprint(f.ModTime().UnixNano(), "-", draft.SHA256); taken.Content != content {
+	content := fmt.Sprint(f.ModTime().UnixNano(), "-", draft.SHA256)
+	if taken.Exists() && taken.Content != content {
+		if f.grown, err = w.continues(ctx, root, f, taken.Batch); err != nil {
+			return err
+		}
+	}
+	if taken.Content != content && !f.grown {
 		// The token is random, so that a file that is sent again is a new batch, however alike.
 		upload := port.Upload{Flow: f.flow.Name, Address: strings.ToValidUTF8(address, "\ufffd"), Version: draft.SHA256, Size: draft.Size, Token: rand.Text()}
 		taken.Content, taken.Batch = content, state.BatchID(upload)
@@ -73,8 +81,18 @@ func (w *watcher) admit(ctx context.Context, root *os.Root, f *file, address str
 			return err
 		}
 	}
-	f.taken = taken
+	f.taken, f.sha256 = taken, draft.SHA256
 	return nil
+}
+
+// continues reports whether a file is that of a batch, with more at its end. To take it would repeat the batch.
+func (w *watcher) continues(ctx context.Context, root *os.Root, f *file, batch string) (bool, error) {
+	b, err := store.Batch(batch).Get(ctx, w.engine.Env.Table)
+	if err != nil || b.Upload.Size == 0 || b.Upload.Size >= f.Size() {
+		return false, err
+	}
+	start, err := digest(root, f.path, b.Upload.Size)
+	return start == b.Upload.Version, err
 }
 
 func (w *watcher) copy(ctx context.Context, root *os.Root, f *file) (*local.Draft, error) {
@@ -93,7 +111,8 @@ func (w *watcher) copy(ctx context.Context, root *os.Root, f *file) (*local.Draf
 	if err != nil {
 		return nil, err
 	}
-	if err = f.check(content.Stat()); err == nil && draft.Size != f.Size() {
+	// A sender may have opened it, or taken it back, meanwhile.
+	if err = f.check(root.Lstat(f.path)); err == nil && (draft.Size != f.Size() || w.check(root.OpenFile, f.path) == inuse.Writing) {
 		err = errChanged
 	}
 	if err != nil {
@@ -103,23 +122,20 @@ func (w *watcher) copy(ctx context.Context, root *os.Root, f *file) (*local.Draf
 	return draft, nil
 }
 
-// leave removes a file that is a batch, or moves it to done, and then forgets that it was taken.
+// leave has a file that is a batch leave its folder, and then forgets that it was taken.
 func (w *watcher) leave(ctx context.Context, root *os.Root, f *file) error {
-	done := f.flow.From.Done
-	if done != "" {
+	if done := f.flow.From.Done; done != "" {
 		if err := os.MkdirAll(done, 0o777); err != nil {
 			return err
+		}
+		if flow.SameFolder(done, w.dir) { // a link or a mount may be newer than the config
+			return fmt.Errorf("done, %s, is the same folder", done)
 		}
 	}
 	if err := w.hold(root, f); err != nil {
 		return err
 	}
-	if done != "" {
-		if err := w.moveTo(done, root, f); err != nil {
-			return err
-		}
-	}
-	if err := root.Remove(f.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := w.dispose(root, f); err != nil {
 		return err
 	}
 	delete(w.files, f.path)
@@ -130,7 +146,34 @@ func (w *watcher) leave(ctx context.Context, root *os.Root, f *file) error {
 	return w.forget(context.WithoutCancel(ctx), f.taken)
 }
 
-// hold moves a file to the holding folder. If what it moved has changed, that is taken from there as a new file.
+// dispose puts a held file in done, and removes it if it is known to be complete.
+func (w *watcher) dispose(root *os.Root, f *file) error {
+	if f.grown {
+		return w.setAside(root, f.flow, f.path, f.taken.Batch)
+	}
+	closed := w.check(root.OpenFile, f.path) == inuse.Closed
+	if err := f.check(root.Lstat(f.path)); err != nil { // its writer may have only just finished
+		return err
+	}
+	if done := f.flow.From.Done; done != "" {
+		place := os.Link
+		if closed {
+			place = os.Rename
+		}
+		if err := w.putIn(done, root, f, place); err != nil {
+			return err
+		}
+	}
+	if !closed {
+		return w.keep(root, f)
+	}
+	if err := root.Remove(f.path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// hold moves a file to the holding folder. If what it moved has changed, a later round finds that there.
 func (w *watcher) hold(root *os.Root, f *file) error {
 	if !f.held() {
 		if err := f.check(root.Lstat(f.path)); err != nil {
@@ -141,7 +184,7 @@ func (w *watcher) hold(root *os.Root, f *file) error {
 		}
 		held := path.Join(holding, f.path)
 		if err := root.Rename(f.path, held); err != nil {
-			return err
+			return f.check(nil, err)
 		}
 		delete(w.files, f.path)
 		f.path, w.files[held] = held, f
@@ -157,29 +200,34 @@ func (w *watcher) hold(root *os.Root, f *file) error {
 // maxStemBytes leaves room in a name for a batch's id and an extension.
 const maxStemBytes = 200
 
-// moveTo overwrites nothing: if the file's name is taken, its batch's id is added to it.
-func (w *watcher) moveTo(done string, root *os.Root, f *file) error {
+// putIn has place move or link a file into done, or else copies it. It overwrites nothing: if the
+// file's name is taken, its batch's id is added to it.
+func (w *watcher) putIn(done string, root *os.Root, f *file, place func(from, to string) error) error {
 	to := filepath.Join(done, f.Name())
-	_, err := os.Lstat(to)
-	if err == nil {
+	there, err := os.Lstat(to)
+	if err == nil && !os.SameFile(there, f.FileInfo) {
 		extension := path.Ext(f.Name())
 		stem := strings.TrimSuffix(f.Name(), extension)
 		to = filepath.Join(done, strings.ToValidUTF8(stem[:min(len(stem), maxStemBytes)], "")+"."+f.taken.Batch+extension)
 		_, err = os.Lstat(to)
 	}
-	if errors.Is(err, fs.ErrNotExist) && os.Rename(filepath.Join(w.dir, f.path), to) == nil {
+	if errors.Is(err, fs.ErrNotExist) && place(filepath.Join(w.dir, f.path), to) == nil {
 		return outfile.SyncFolder(done)
 	}
-	// It is on another file system, or an earlier try has copied it.
+	// It is on another file system, or an earlier try has put it there.
 	content, err := root.Open(f.path)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return outfile.PublishDurably(to, "", func(w io.Writer) error {
+	err = outfile.PublishDurably(to, "", func(w io.Writer) error {
 		_, err := io.Copy(w, content)
 		return err
 	})
+	if err == nil { // not every share can store these
+		_, _ = os.Chtimes(to, time.Time{}, f.ModTime()), os.Chmod(to, f.Mode().Perm())
+	}
+	return err
 }
 
 func (w *watcher) forget(ctx context.Context, taken *state.Taken) error {

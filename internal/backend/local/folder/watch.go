@@ -2,24 +2,22 @@
 //
 // It polls, since a network share sends no events. A file leaves its folder only once it is a
 // batch, and the write that makes it one also notes that it is taken. So a kill at any moment
-// neither loses a file nor takes it twice.
+// neither loses a file nor takes it twice. A file that may still have a writer is not destroyed: see kept.go.
 package folder
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
-	"slices"
-	"strings"
+	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/local"
+	"github.com/debatch/debatch/internal/backend/local/inuse"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/flow"
@@ -30,6 +28,8 @@ const (
 	minPause, maxPause = 250 * time.Millisecond, 5 * time.Second
 	// stopPatience is how long to wait for a watcher whose share does not answer.
 	stopPatience = 5 * time.Second
+	// A file is a trouble once it has been open and unchanged, or has gone on changing, for this long.
+	stallPatience, writePatience = 20 * time.Second, 15 * time.Minute
 )
 
 // Watchers watches the folders of an engine's flows. Each folder has a goroutine, so one that
@@ -38,6 +38,7 @@ type Watchers struct {
 	Engine *local.Engine
 
 	watched map[string]bool
+	folders folders
 	all     sync.WaitGroup
 }
 
@@ -51,7 +52,7 @@ func (ws *Watchers) Follow(ctx context.Context) {
 			continue
 		}
 		ws.watched[f.From.Dir] = true
-		w := &watcher{engine: ws.Engine, dir: f.From.Dir, taken: store.Taken(f.From.Dir), watches: map[string]*local.Watch{}}
+		w := newWatcher(ws.Engine, f.From.Dir, &ws.folders)
 		ws.all.Go(func() { w.run(ctx) })
 	}
 }
@@ -71,87 +72,99 @@ func (ws *Watchers) Wait() {
 
 // watcher takes the files of one folder, for whichever flows the config then gives it.
 type watcher struct {
-	engine *local.Engine
-	dir    string
-	taken  store.List[state.Taken]
+	engine  *local.Engine
+	dir     string
+	taken   store.List[state.Taken]
+	folders *folders
+	check   func(func(string, int, fs.FileMode) (*os.File, error), string) inuse.State
+	events  inuse.Events
 
-	// files is the last listing, by path within the folder.
-	files   map[string]*file
-	watches map[string]*local.Watch // by flow
+	// files is the last listing, by path within the folder, and listings counts them.
+	files    map[string]*file
+	listings int
 	// missing has the notes whose files have been in no listing since pruned.
 	missing map[string]bool
 	pruned  time.Time
+	// changed tells, by flow, of the files that changed after they were taken, until nextCheck.
+	changed   map[string]error
+	nextCheck time.Time
 }
 
-// file is a file as it has been seen since some time.
-type file struct {
-	fs.FileInfo
-	// path is within the folder: its name, or that name in the holding folder.
-	path  string
-	flow  *flow.Flow
-	since time.Time
-	// taken is set once it is known to be a batch.
-	taken *state.Taken
-	// fault is why it could not be taken or removed, which is tried again at retry.
-	fault error
-	retry time.Time
-}
-
-func (f *file) held() bool { return f.path != f.Name() }
-
-func unchanged(a, b fs.FileInfo) bool {
-	return a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && os.SameFile(a, b)
+func newWatcher(engine *local.Engine, dir string, all *folders) *watcher {
+	return &watcher{engine: engine, dir: dir, taken: store.Taken(dir), folders: all, check: inuse.Check}
 }
 
 func (w *watcher) run(ctx context.Context) {
+	defer w.events.Close()
+	folderWatches, fileWatches := map[string]*local.Watch{}, map[string]*local.Watch{}
 	for {
 		faults, listing := w.round(ctx)
 		if ctx.Err() != nil {
 			return
 		}
-		for name := range faults {
-			if w.watches[name] == nil {
-				w.watches[name] = w.engine.Status.Watch(name, local.PartFolder)
-			}
-		}
-		for name, watch := range w.watches {
-			watch.Report(faults[name])
-		}
+		w.report(folderWatches, local.PartFolder, faults)
+		w.report(fileWatches, local.PartFile, w.changed)
 		if w.engine.Env.Clock.Sleep(ctx, min(max(200*listing, minPause), maxPause)) != nil {
 			return
 		}
 	}
 }
 
-func (w *watcher) flows() (flows []*flow.Flow) {
+// report raises and ends troubles. Both maps are by flow.
+func (w *watcher) report(watches map[string]*local.Watch, part local.Part, faults map[string]error) {
+	for name := range faults {
+		if watches[name] == nil {
+			watches[name] = w.engine.Status.Watch(name, part)
+		}
+	}
+	for name, watch := range watches {
+		watch.Report(faults[name])
+	}
+}
+
+// flows returns the flows that name the folder as this watcher does or, with aliases, in any way.
+func (w *watcher) flows(aliases bool) (flows []*flow.Flow) {
 	config := w.engine.Env.CurrentConfig()
 	for _, name := range config.Names() {
-		if f := config.Flows[name]; f.From != nil && f.From.Dir == w.dir {
+		if f := config.Flows[name]; f.From != nil && (f.From.Dir == w.dir || aliases && w.folders.same(f.From.Dir, w.dir)) {
 			flows = append(flows, f)
 		}
 	}
 	return flows
 }
 
-// round takes the files that have settled. It returns each flow's fault, and how long the listing took.
+// folders holds what each watcher last found at its path, so that none need look at another's share.
+type folders struct{ found sync.Map }
+
+func (all *folders) same(a, b string) bool {
+	first, _ := all.found.Load(a)
+	second, _ := all.found.Load(b)
+	return first != nil && second != nil && os.SameFile(first.(fs.FileInfo), second.(fs.FileInfo))
+}
+
+// round takes the files that are complete. It returns each flow's fault, and how long the listing took.
 func (w *watcher) round(ctx context.Context) (faults map[string]error, listing time.Duration) {
-	flows, began := w.flows(), time.Now()
+	flows, began := w.flows(false), time.Now()
 	if flows == nil {
-		w.files = nil
+		w.files, w.changed = nil, nil
+		w.events.Close()
 		return nil, 0
 	}
+	w.events.Follow(w.dir)
 	// The root keeps a link that a sender makes from leading out of the folder.
 	root, err := os.OpenRoot(w.dir)
 	var files []*file
 	if err == nil {
 		defer root.Close()
-		files, err = w.list(root, flows)
+		files, err = w.list(root)
 	}
 	if listing = time.Since(began); err == nil {
 		err = w.prune(ctx)
 	}
 	if err == nil {
-		return w.takeInOrder(ctx, root, files, began), listing
+		faults = w.takeInOrder(ctx, root, files, began)
+		w.checkKept(root)
+		return faults, listing
 	}
 	faults = map[string]error{}
 	for _, f := range flows {
@@ -160,44 +173,7 @@ func (w *watcher) round(ctx context.Context) (faults map[string]error, listing t
 	return faults, listing
 }
 
-// list returns the flows' files, oldest first.
-func (w *watcher) list(root *os.Root, flows []*flow.Flow) ([]*file, error) {
-	found := map[string]*file{}
-	for folders := []string{"."}; len(folders) > 0; folders = folders[1:] {
-		entries, err := fs.ReadDir(root.FS(), folders[0])
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			at := path.Join(folders[0], entry.Name())
-			if at == holding && entry.IsDir() {
-				folders = append(folders, at)
-			}
-			owner := slices.IndexFunc(flows, func(f *flow.Flow) bool { return f.From.Matches(entry.Name()) })
-			if owner < 0 || strings.HasPrefix(entry.Name(), ".") || !entry.Type().IsRegular() {
-				continue
-			}
-			info, err := root.Lstat(at)
-			if errors.Is(err, fs.ErrNotExist) || err == nil && markedHidden(info) {
-				continue
-			}
-			if err != nil {
-				return nil, err
-			}
-			f := w.files[at]
-			if f == nil || !unchanged(f.FileInfo, info) {
-				f = &file{FileInfo: info, path: at, since: time.Now()}
-			}
-			f.flow, found[at] = flows[owner], f
-		}
-	}
-	w.files = found
-	return slices.SortedFunc(maps.Values(found), func(a, b *file) int {
-		return cmp.Or(a.ModTime().Compare(b.ModTime()), cmp.Compare(a.path, b.path))
-	}), nil
-}
-
-// takeInOrder passes over no file: one that is changing, or cannot be read, holds up its flow's later ones.
+// takeInOrder passes over no file: one that is being written, or cannot be read, holds up its flow's later ones.
 func (w *watcher) takeInOrder(ctx context.Context, root *os.Root, files []*file, listed time.Time) map[string]error {
 	faults, stopped := map[string]error{}, map[string]bool{}
 	for _, f := range files {
@@ -212,7 +188,7 @@ func (w *watcher) takeInOrder(ctx context.Context, root *os.Root, files []*file,
 			break
 		}
 		mayGo := f.taken != nil || f.held() || !stopped[f.flow.Name]
-		if mayGo && listed.Sub(f.since) >= f.flow.From.Settle && listed.After(f.retry) {
+		if mayGo && listed.Sub(f.since) >= f.flow.From.Settle && listed.After(f.retry) && !w.hasWriter(root, f) {
 			began := time.Now()
 			if f.fault = w.take(ctx, root, f); f.fault != nil {
 				// Each try at a big file fills a full disk again.
@@ -221,9 +197,41 @@ func (w *watcher) takeInOrder(ctx context.Context, root *os.Root, files []*file,
 		}
 		stopped[f.flow.Name] = stopped[f.flow.Name] || f.taken == nil
 		faults[f.flow.Name] = cmp.Or(faults[f.flow.Name], f.fault)
+		if mayGo && f.taken == nil {
+			faults[f.flow.Name] = cmp.Or(faults[f.flow.Name], w.overdue(f, listed))
+		}
 	}
 	if len(files) > 0 {
 		_ = root.Remove(holding) // unless a file is still in it
 	}
 	return faults
+}
+
+// hasWriter reports whether a file that is yet to be taken is known to be open for writing.
+func (w *watcher) hasWriter(root *os.Root, f *file) bool {
+	if f.taken != nil {
+		return false
+	}
+	seenWriting := w.events.Writing(f.path) // before Check adds events of its own
+	use := w.check(root.OpenFile, f.path)
+	f.open = use == inuse.Writing || use == inuse.Unknown && seenWriting
+	if f.open && !f.logged {
+		f.logged = true
+		w.engine.Env.Log.Warn("waiting for a file that its sender still has open", "flow", f.flow.Name, "source", filepath.Join(w.dir, f.path))
+	}
+	return f.open
+}
+
+// overdue says why a file has held up its flow for too long, if it has.
+func (w *watcher) overdue(f *file, now time.Time) error {
+	address, settle := filepath.Join(w.dir, f.path), f.flow.From.Settle
+	switch {
+	case f.open && now.Sub(f.since) > settle+stallPatience:
+		return fmt.Errorf("%q has stopped growing, but its sender still has it open, and the flow's later files wait for it: "+
+			"have the sender finish, or move the file away", address)
+	case f.since.Sub(f.arrived) > settle+writePatience:
+		return fmt.Errorf("%q has been changing since %s, and the flow's later files wait for it: "+
+			"if it is not for this flow, move it away or set match", address, f.arrived.UTC().Format(time.RFC3339))
+	}
+	return nil
 }
