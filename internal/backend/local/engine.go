@@ -76,8 +76,11 @@ func (s *Store) Engine(settings task.Settings, endpoints outbound.Caller, logger
 	e.Env = task.NewEnv(ports, settings, logger)
 	e.Env.SoleProcess = true
 	e.tasks = engine.New(e.Env)
-	e.workers.tasks = e.tasks
+	e.workers.tasks, e.workers.scratch = e.tasks, s.objects.Unfinished()
 	e.workers.consumersOf = func(key routeKey) int {
+		if key.notices {
+			return routeConsumers
+		}
 		f, _ := e.Env.FlowOn(key.flow, key.name)
 		return consumersFor(f)
 	}

@@ -1,11 +1,13 @@
 package local
 
 import (
+	"log/slog"
+
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// Each route has consumers of its own, so a receiver that hangs holds up no other.
+// Each route has consumers and a backlog of its own, so a receiver that hangs holds up no other.
 const (
 	// routeConsumers is enough for many deliveries to share each commit.
 	routeConsumers = 64
@@ -13,9 +15,9 @@ const (
 	folderConsumers = 192
 	// Past allConsumers, which bounds the open files, a route still gets fewestConsumers.
 	allConsumers    = 256
-	fewestConsumers = 4
-	// maxBacklog is how many of a flow's entries may wait before its release tasks do.
-	maxBacklog = 20_000
+	fewestConsumers = 16
+	// maxTurns is how many of a route's groups may wait in memory.
+	maxTurns = 4096
 )
 
 // queue decides who consumes what. It gives out a group's entries in order, one at a time.
@@ -24,22 +26,29 @@ type queue struct {
 	// entries holds each group's entries. A group is there while it has a turn coming, or is being consumed.
 	entries   map[string][]port.Entry
 	routes    map[routeKey]*route
-	backlogs  map[string]int // by flow
 	consumers int
 	// limit says how many consumers a route may have.
 	limit func(routeKey) int
+	// folder is for the routes' overflows.
+	folder string
+	log    *slog.Logger
 }
 
-type routeKey struct{ flow, name string }
+// routeKey names a route. A flow's notices count as one, since they have a receiver of their own.
+type routeKey struct {
+	flow, name string
+	notices    bool
+}
 
 type route struct {
 	key              routeKey
 	turns            []string // groups
+	overflow         overflow
 	consumers, limit int
 }
 
-func newQueue(limit func(routeKey) int) queue {
-	return queue{entries: map[string][]port.Entry{}, routes: map[routeKey]*route{}, backlogs: map[string]int{}, limit: limit}
+func newQueue(limit func(routeKey) int, folder string, log *slog.Logger) queue {
+	return queue{entries: map[string][]port.Entry{}, routes: map[routeKey]*route{}, limit: limit, folder: folder, log: log}
 }
 
 // consumersFor is how many consumers a flow may have, as it is along one route.
@@ -52,19 +61,20 @@ func consumersFor(f *flow.Flow) int {
 
 // add queues an entry. If it returns a route, the caller must start a consumer for it.
 func (q *queue) add(entry port.Entry) *route {
-	queued, known := q.entries[entry.Group]
-	q.entries[entry.Group] = append(queued, entry)
-	q.backlogs[entry.Flow]++
-	if known {
+	if q.join(entry) {
 		return nil
 	}
-	key := routeKey{entry.Flow, entry.Route}
+	key := routeKey{entry.Flow, entry.Route, entry.Notice != ""}
 	r := q.routes[key]
 	if r == nil {
-		r = &route{key: key, limit: q.limit(key)}
+		r = &route{key: key, limit: q.limit(key), overflow: overflow{folder: q.folder}}
 		q.routes[key] = r
 	}
-	r.turns = append(r.turns, entry.Group)
+	if len(r.turns) < maxTurns && r.overflow.empty() {
+		q.giveTurn(r, entry)
+	} else {
+		r.overflow.push(entry)
+	}
 	if r.consumers >= r.limit || r.consumers >= fewestConsumers && q.consumers >= allConsumers {
 		return nil
 	}
@@ -73,9 +83,36 @@ func (q *queue) add(entry port.Entry) *route {
 	return r
 }
 
+// join adds an entry to its group, if that is in memory. The same entry, still waiting, does for both.
+func (q *queue) join(entry port.Entry) bool {
+	queued, known := q.entries[entry.Group]
+	if known && (len(queued) == 0 || queued[len(queued)-1] != entry) {
+		q.entries[entry.Group] = append(queued, entry)
+	}
+	return known
+}
+
+func (q *queue) giveTurn(r *route, entry port.Entry) {
+	q.entries[entry.Group], r.turns = []port.Entry{entry}, append(r.turns, entry.Group)
+}
+
+func (q *queue) refill(r *route) {
+	for len(r.turns) < maxTurns-blockEntries && !r.overflow.empty() {
+		entries, err := r.overflow.pop()
+		if err != nil {
+			q.log.Warn("cannot read the queue; the sweep will find its work", "flow", r.key.flow, "error", err)
+		}
+		for _, entry := range entries {
+			if !q.join(entry) {
+				q.giveTurn(r, entry)
+			}
+		}
+	}
+}
+
 // take gives a consumer its next entry. If there is none, the consumer must end.
 func (q *queue) take(r *route) (port.Entry, bool) {
-	if len(r.turns) == 0 {
+	if q.refill(r); len(r.turns) == 0 {
 		q.consumers--
 		if r.consumers--; r.consumers == 0 {
 			delete(q.routes, r.key)
@@ -85,7 +122,6 @@ func (q *queue) take(r *route) (port.Entry, bool) {
 	group := r.turns[0]
 	entry := q.entries[group][0]
 	r.turns, q.entries[group] = r.turns[1:], q.entries[group][1:]
-	q.backlogs[entry.Flow]--
 	return entry, true
 }
 
@@ -97,5 +133,3 @@ func (q *queue) finish(r *route, group string) {
 		delete(q.entries, group)
 	}
 }
-
-func (q *queue) full(flow string) bool { return q.backlogs[flow] >= maxBacklog }

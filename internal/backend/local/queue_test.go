@@ -1,15 +1,14 @@
 package local
 
 import (
-	"context"
-	"errors"
-	"log/slog"
+	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
-	"testing/synctest"
 
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
 
 func usualLimit(routeKey) int { return routeConsumers }
@@ -25,7 +24,7 @@ func fill(q *queue, flow string, entries int) (last *route, consumers int) {
 }
 
 func TestQueue_GivesAFlowConsumersThoughOthersHang(t *testing.T) {
-	q := newQueue(usualLimit)
+	q := newQueue(usualLimit, "", nil)
 	for i, want := range []int{routeConsumers, routeConsumers, routeConsumers, routeConsumers, fewestConsumers, fewestConsumers} {
 		if _, got := fill(&q, "flow-"+strconv.Itoa(i)+"-", 1000); got != want {
 			t.Errorf("flow %d has %d consumers, want %d", i, got, want)
@@ -34,12 +33,18 @@ func TestQueue_GivesAFlowConsumersThoughOthersHang(t *testing.T) {
 }
 
 func TestQueue_GivesARouteConsumersThoughAnotherHangs(t *testing.T) {
-	q := newQueue(usualLimit)
+	q := newQueue(usualLimit, "", nil)
 	for i := range 1000 {
 		q.add(port.Entry{Flow: "orders", Route: "hangs", Group: strconv.Itoa(i)})
 	}
 	if q.add(port.Entry{Flow: "orders", Route: "works", Group: "other"}) == nil {
 		t.Error("the second route got no consumer")
+	}
+	for i := range 1000 {
+		q.add(port.Entry{Flow: "orders", Notice: "hangs", Group: "notice" + strconv.Itoa(i)})
+	}
+	if q.add(port.Entry{Flow: "orders", Group: "own"}) == nil {
+		t.Error("notices left the flow no consumer")
 	}
 }
 
@@ -47,7 +52,7 @@ func TestQueue_GivesMoreConsumersOnlyToARouteThatCallsNobody(t *testing.T) {
 	folder, url := flow.Endpoint{Scheme: flow.Dir}, flow.Endpoint{Scheme: flow.HTTP}
 	flows := map[string]*flow.Flow{"files": {To: folder}, "posts": {To: url}, "steps": {To: folder, Steps: make([]flow.Step, 1)}}
 	for name, want := range map[string]int{"files": folderConsumers, "posts": routeConsumers, "steps": routeConsumers} {
-		q := newQueue(func(key routeKey) int { return consumersFor(flows[key.flow]) })
+		q := newQueue(func(key routeKey) int { return consumersFor(flows[key.flow]) }, "", nil)
 		if _, got := fill(&q, name, 1000); got != want {
 			t.Errorf("%s has %d consumers, want %d", name, got, want)
 		}
@@ -56,7 +61,7 @@ func TestQueue_GivesMoreConsumersOnlyToARouteThatCallsNobody(t *testing.T) {
 
 func TestQueue_GivesOutAGroupInOrderAndOneAtATime(t *testing.T) {
 	for _, group := range []string{"g", ""} {
-		q := newQueue(usualLimit)
+		q := newQueue(usualLimit, "", nil)
 		r := q.add(port.Entry{Group: group, Position: 1})
 		first, _ := q.take(r)
 		if q.add(port.Entry{Group: group, Position: 2}) != nil || len(r.turns) > 0 {
@@ -71,34 +76,37 @@ func TestQueue_GivesOutAGroupInOrderAndOneAtATime(t *testing.T) {
 	}
 }
 
-func TestWorkers_HoldBackOnlyTheFlowWithABacklog(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		w := newWorkers(slog.Default(), nil)
-		ctx, stop := context.WithCancelCause(t.Context())
-		w.consumersOf = usualLimit
-		w.begin(ctx, stop)
-		r, _ := fill(&w.queue, "slow", maxBacklog)
-		if err := w.awaitRoom(ctx, "other"); err != nil {
-			t.Fatal(err)
+func TestQueue_KeepsABacklogInOrderAndOutOfMemory(t *testing.T) {
+	const entries = 3*maxTurns + 7
+	blocked := filepath.Join(t.TempDir(), "file")
+	enginetest.Check(t, os.WriteFile(blocked, nil, 0o600))
+	for folder, inMemory := range map[string]int{t.TempDir(): maxTurns + 7, blocked: entries} {
+		q := newQueue(usualLimit, folder, nil)
+		r, _ := fill(&q, "slow", entries)
+		if got := len(q.entries) + len(r.overflow.newest); got != inMemory {
+			t.Errorf("%d entries are in memory, want %d", got, inMemory)
 		}
-		ended := make(chan error, 1)
-		waitWhileFull := func() {
-			go func() { ended <- w.awaitRoom(ctx, "slow") }()
-			if synctest.Wait(); len(ended) > 0 {
-				t.Fatal("a full queue did not hold its flow back")
+		for i := range entries {
+			entry, _ := q.take(r)
+			if entry.Group != "slow"+strconv.Itoa(i) {
+				t.Fatalf("entry %d is %v", i, entry)
 			}
+			q.finish(r, entry.Group)
 		}
+		left, _ := os.ReadDir(folder)
+		if _, more := q.take(r); more || len(left) > 0 {
+			t.Errorf("left %v and %+v", left, q)
+		}
+	}
+}
 
-		waitWhileFull()
-		w.receive(ctx, r, nil)
-		if err := <-ended; err != nil {
-			t.Error(err)
-		}
-		w.queue.add(port.Entry{Flow: "slow"})
-		waitWhileFull()
-		stop(nil)
-		if err := <-ended; !errors.Is(err, context.Canceled) {
-			t.Errorf("got %v", err)
-		}
-	})
+func TestQueue_DoesNotGrowWithAHungConvoy(t *testing.T) {
+	q := newQueue(usualLimit, "", nil)
+	q.take(q.add(port.Entry{Group: "g"}))
+	for range 3 {
+		q.add(port.Entry{Group: "g"})
+	}
+	if len(q.entries["g"]) != 1 {
+		t.Errorf("%v are waiting", q.entries)
+	}
 }

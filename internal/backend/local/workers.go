@@ -34,6 +34,8 @@ const minRetryPause, maxRetryPause = 500 * time.Millisecond, 5 * time.Second
 type workers struct {
 	// consumersOf says how many consumers a route may have.
 	consumersOf func(routeKey) int
+	// scratch is a folder that each run clears.
+	scratch string
 
 	tasks  *engine.Engine
 	log    *slog.Logger
@@ -48,8 +50,6 @@ type workers struct {
 	gates   map[gateKey]*semaphore.Weighted
 	running int
 	queue   queue
-	// roomMade is closed, and replaced, when a flow's queue is no longer full.
-	roomMade chan struct{}
 }
 
 type gateKey struct {
@@ -62,7 +62,6 @@ func newWorkers(log *slog.Logger, status *Status) *workers {
 		log:        log,
 		status:     status,
 		becameIdle: make(chan struct{}, 1),
-		roomMade:   make(chan struct{}),
 		gates: map[gateKey]*semaphore.Weighted{
 			{task: port.Shard}:    semaphore.NewWeighted(shardsAtOnce),
 			{task: port.Assemble}: semaphore.NewWeighted(assembliesAtOnce),
@@ -74,7 +73,7 @@ func newWorkers(log *slog.Logger, status *Status) *workers {
 func (w *workers) begin(ctx context.Context, fail context.CancelCauseFunc) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.ctx, w.fail, w.queue = ctx, fail, newQueue(w.consumersOf)
+	w.ctx, w.fail, w.queue = ctx, fail, newQueue(w.consumersOf, w.scratch, w.log)
 }
 
 func (w *workers) end() {
@@ -122,11 +121,6 @@ func (w *workers) Start(_ context.Context, job port.Job) error {
 
 func (w *workers) execute(ctx context.Context, job port.Job) {
 	invoke := func(task port.Task, run func() error) error {
-		if task == port.Release {
-			if err := w.awaitRoom(ctx, job.Flow); err != nil {
-				return err
-			}
-		}
 		gate := w.gate(task, job.Flow)
 		err := w.persist(ctx, job.Flow, func() error {
 			if gate != nil {
@@ -202,23 +196,6 @@ func (w *workers) Send(_ context.Context, entries ...port.Entry) error {
 	return nil
 }
 
-// awaitRoom holds a release task back while its flow's queue is full. A consumer never waits, so it drains.
-func (w *workers) awaitRoom(ctx context.Context, flow string) error {
-	for {
-		w.mu.Lock()
-		full, roomMade := w.queue.full(flow), w.roomMade
-		w.mu.Unlock()
-		if !full {
-			return nil
-		}
-		select {
-		case <-roomMade:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
 func (w *workers) consume(ctx context.Context, r *route) {
 	for entry, ok := w.receive(ctx, r, nil); ok; entry, ok = w.receive(ctx, r, &entry) {
 		_ = w.persist(ctx, entry.Flow, func() error { // it has seen the error
@@ -238,11 +215,5 @@ func (w *workers) receive(ctx context.Context, r *route, finished *port.Entry) (
 	if finished != nil {
 		w.queue.finish(r, finished.Group)
 	}
-	wasFull := w.queue.full(r.key.flow)
-	entry, ok := w.queue.take(r)
-	if wasFull && !w.queue.full(r.key.flow) {
-		close(w.roomMade)
-		w.roomMade = make(chan struct{})
-	}
-	return entry, ok
+	return w.queue.take(r)
 }

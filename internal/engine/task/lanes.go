@@ -22,11 +22,13 @@ const (
 func (env *Env) EachRound(ctx context.Context, lane port.Lane, until time.Time, do func([]state.Item) error) error {
 	budget := env.Budget(ctx)
 	// All are listed first, because do may move an item further down the lane.
+	// A sole process sweeps a whole lane only when it starts or is idle, which a hung route prevents.
+	whole := env.SoleProcess && until.IsZero()
 	var keys []port.Key
 	var first error
 	for listed, err := range env.Table.InLane(ctx, lane, until) {
 		first = err
-		if err != nil || len(keys) == maxListed {
+		if err != nil || len(keys) == maxListed && !whole {
 			break
 		}
 		keys = append(keys, listed.Key)
