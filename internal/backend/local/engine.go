@@ -50,6 +50,9 @@ type Engine struct {
 	calls   *calls
 	lock    *flock.Flock
 	swept   atomic.Pointer[Sweep]
+	// crash is the last run's, until it is counted. crashPath is where this run's would be written.
+	crash     *crash
+	crashPath string
 }
 
 // Engine takes the store for this process. Every lease in it is then void, so the work of
@@ -92,7 +95,7 @@ func (s *Store) Engine(settings task.Settings, endpoints outbound.Caller, logger
 func (e *Engine) Dir() string { return e.store.Dir }
 
 // Close lets another process run the store.
-func (e *Engine) Close() error { return e.lock.Unlock() }
+func (e *Engine) Close() error { return errors.Join(e.stopWatchingCrashes(), e.lock.Unlock()) }
 
 // Run works until only an operator or another file can help, waiting out retries and timers.
 // An error that concerns one item is stored with it. Any other, such as a full disk, stops the
@@ -153,6 +156,9 @@ func (e *Engine) loop(ctx context.Context, next func(idle bool, err error) (done
 
 // look starts what is due, and says how soon to look again. idle means that nothing is running or has a timer.
 func (e *Engine) look(ctx context.Context, first bool) (wait time.Duration, idle bool, err error) {
+	if err := e.countCrash(ctx); err != nil {
+		return 0, false, err
+	}
 	// With nothing running, whatever is due was dropped, however far off its time, and so is what
 	// a killed process left.
 	horizon := e.Env.Now()

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/pprof"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -14,6 +16,8 @@ import (
 
 	"github.com/debatch/debatch/internal/engine"
 	"github.com/debatch/debatch/internal/engine/port"
+	"github.com/debatch/debatch/internal/engine/state"
+	"github.com/debatch/debatch/internal/engine/task"
 )
 
 // How much runs at once. The first two bound memory.
@@ -94,6 +98,7 @@ func (w *workers) spawn(work func(context.Context)) {
 	ctx := w.ctx
 	w.running++
 	w.all.Go(func() {
+		pprof.SetGoroutineLabels(ctx) // not those of the work that started it
 		work(ctx)
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -120,8 +125,8 @@ func (w *workers) Start(_ context.Context, job port.Job) error {
 }
 
 func (w *workers) execute(ctx context.Context, job port.Job) {
-	invoke := func(task port.Task, run func() error) error {
-		gate := w.gate(task, job.Flow)
+	invoke := func(name port.Task, run func() error) error {
+		gate := w.gate(name, job.Flow)
 		err := w.persist(ctx, job.Flow, func() error {
 			if gate != nil {
 				if err := gate.Acquire(ctx, 1); err != nil {
@@ -136,24 +141,26 @@ func (w *workers) execute(ctx context.Context, job port.Job) {
 		})
 		if errors.Is(err, engine.ErrCounted) {
 			w.log.Warn("a task failed", "flow", job.Flow, "batch", job.Batch, "error", err)
-			if slices.Contains(engine.PartTasks, task) {
+			if slices.Contains(engine.PartTasks, name) {
 				return nil // the part's other messages go on
 			}
 		}
 		return err
 	}
-	_ = engine.Loop{Engine: w.tasks, Width: partsPerJob, Invoke: invoke}.Execute(ctx, job) // invoke has seen it
+	_ = task.Labelled(ctx, pprof.Labels(task.LabelBatch, job.Batch), func(ctx context.Context) error { // invoke has seen the error
+		return engine.Loop{Engine: w.tasks, Width: partsPerJob, Invoke: invoke}.Execute(ctx, job)
+	})
 }
 
 // gate returns nil for a task of which any number may run. A flow's steps have a gate to
 // themselves, since they may hang.
-func (w *workers) gate(task port.Task, flow string) *semaphore.Weighted {
+func (w *workers) gate(name port.Task, flow string) *semaphore.Weighted {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if task != port.Process {
-		return w.gates[gateKey{task: task}]
+	if name != port.Process {
+		return w.gates[gateKey{task: name}]
 	}
-	key := gateKey{task, flow}
+	key := gateKey{name, flow}
 	if w.gates[key] == nil {
 		w.gates[key] = semaphore.NewWeighted(processesPerFlow)
 	}
@@ -198,11 +205,20 @@ func (w *workers) Send(_ context.Context, entries ...port.Entry) error {
 
 func (w *workers) consume(ctx context.Context, r *route) {
 	for entry, ok := w.receive(ctx, r, nil); ok; entry, ok = w.receive(ctx, r, &entry) {
-		_ = w.persist(ctx, entry.Flow, func() error { // it has seen the error
-			_, err := w.tasks.Deliver(ctx, entry)
-			return err
-		})
+		_ = w.persist(ctx, entry.Flow, func() error { return w.deliver(ctx, entry) }) // it has seen the error
 	}
+}
+
+func (w *workers) deliver(ctx context.Context, entry port.Entry) error {
+	var labels pprof.LabelSet
+	if entry.Notice == "" {
+		convoy := state.ConvoyKey{Flow: entry.Flow, Key: entry.Key, Route: entry.Route}
+		labels = pprof.Labels(task.LabelConvoy, convoy.ID(), task.LabelPosition, strconv.FormatInt(entry.Position, 10))
+	}
+	return task.Labelled(ctx, labels, func(ctx context.Context) error {
+		_, err := w.tasks.Deliver(ctx, entry)
+		return err
+	})
 }
 
 // receive unlocks the group that the consumer has finished with, if any, and takes the next entry.

@@ -42,6 +42,9 @@ func MessageFailed(ctx context.Context, ch *task.Change, m *state.Message, cause
 // MessageRescued counts a try that follows one which was lost. A task that dies cannot count
 // itself, so this is stored before the work. After too many it suspends the message.
 func MessageRescued(ctx context.Context, ch *task.Change, m *state.Message) error {
+	if ch.Env.Blameless {
+		return nil
+	}
 	if faults := m.CurrentFaults(); faults.Exhausted(ch.Now, ch.Env.Tuning.CrashPatience) { // rule: deaths are bounded
 		return Suspend(ctx, ch, m, faults.Suspension(ch.Now))
 	}
@@ -57,7 +60,7 @@ func BatchFailed(ctx context.Context, ch *task.Change, b *state.Batch, cause err
 	b.Faults = b.Faults.Add(ch.Now, b.Point(), causeOf(cause))
 	b.Log(state.Event{Time: ch.Now, Kind: state.EventFailed, Text: b.Faults.Cause})
 	if b.Faults.Exhausted(ch.Now, patience) {
-		return giveUp(ctx, ch, b)
+		return giveUp(ctx, ch, b, b.Faults.Suspension(ch.Now))
 	}
 	b.Schedule(state.LaneTimer, ch.Now.Add(b.Faults.Backoff(patience)))
 	ch.Put(b)
@@ -66,8 +69,11 @@ func BatchFailed(ctx context.Context, ch *task.Change, b *state.Batch, cause err
 
 // BatchRescued is MessageRescued for a batch.
 func BatchRescued(ctx context.Context, ch *task.Change, b *state.Batch) error {
+	if ch.Env.Blameless {
+		return nil
+	}
 	if b.CurrentFaults().Exhausted(ch.Now, ch.Env.Tuning.CrashPatience) {
-		return giveUp(ctx, ch, b)
+		return giveUp(ctx, ch, b, b.Faults.Suspension(ch.Now))
 	}
 	b.Faults = b.Faults.Add(ch.Now, b.Point(), "")
 	b.MarkDue(ch.Overdue)
@@ -77,8 +83,7 @@ func BatchRescued(ctx context.Context, ch *task.Change, b *state.Batch) error {
 
 // giveUp suspends a batch. If only a second pass failed, it ends that instead, and leaves it
 // to whatever needed the pass to be suspended.
-func giveUp(ctx context.Context, ch *task.Change, b *state.Batch) error {
-	why := b.Faults.Suspension(ch.Now)
+func giveUp(ctx context.Context, ch *task.Change, b *state.Batch, why state.Suspension) error {
 	b.Faults, b.Lease = state.Faults{}, state.Lease{}
 	if b.Reread != nil {
 		b.Reread, b.RereadFailure = nil, why.String()

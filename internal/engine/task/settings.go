@@ -10,6 +10,8 @@ import (
 type Settings struct {
 	flow.Config
 	Tuning Tuning `json:"tuning"`
+	// Blameless means that it is known why work was lost, as after a stop, so that its rescue counts no fault.
+	Blameless bool `json:"-"`
 }
 
 // Tuning holds the engine's sizes and timings. They change speed and cost, never results.

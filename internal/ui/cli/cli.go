@@ -42,6 +42,11 @@ func Main() int {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryGoal)
 	}
+	// Go would end a crash with exitUsage, after which systemd does not restart a service.
+	debug.SetTraceback("crash")
+	if os.Getenv("GOTRACEBACK") != "crash" {
+		forbidCoreDumps()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

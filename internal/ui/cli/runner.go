@@ -58,6 +58,9 @@ func (s *runner) run(ctx context.Context) error {
 		return err
 	}
 	defer engine.Close()
+	if err := engine.WatchCrashes(); err != nil {
+		return err
+	}
 	t := storeTarget(engine.Env, s.dir, nil)
 
 	unfinished, err := report.Collect(t.report.Outlines(ctx, report.BatchQuery{Unfinished: true}))

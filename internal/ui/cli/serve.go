@@ -116,6 +116,9 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 		return err
 	}
 	defer engine.Close()
+	if err := engine.WatchCrashes(); err != nil {
+		return err
+	}
 	s.objects = engine.Env.Objects
 	flows, err := s.adopt(context.WithoutCancel(ctx), served)
 	if err != nil {

@@ -1,0 +1,51 @@
+package rescue
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/debatch/debatch/internal/engine/lifecycle"
+	"github.com/debatch/debatch/internal/engine/state"
+	"github.com/debatch/debatch/internal/engine/store"
+	"github.com/debatch/debatch/internal/engine/task"
+)
+
+// Crash counts a crash of the whole process against the item that its goroutine's labels name.
+func Crash(ctx context.Context, env *task.Env, labels map[string]string, cause string) error {
+	return env.Update(ctx, func(ch *task.Change) error {
+		if id := labels[task.LabelBatch]; id != "" && labels[task.LabelMessage] == "" {
+			b, err := store.Batch(id).Get(ctx, env.Table)
+			if err != nil {
+				return err
+			}
+			return lifecycle.BatchCrashed(ctx, ch, b, cause)
+		}
+		m, err := labelledMessage(ctx, env, labels)
+		if m == nil || err != nil {
+			return err
+		}
+		return lifecycle.MessageCrashed(ctx, ch, m, cause)
+	})
+}
+
+// labelledMessage finds, for a convoy, the message that its consumer had.
+func labelledMessage(ctx context.Context, env *task.Env, labels map[string]string) (*state.Message, error) {
+	if id := labels[task.LabelMessage]; id != "" {
+		return store.Message(id).Get(ctx, env.Table)
+	}
+	key, ok := state.ParseConvoyID(labels[task.LabelConvoy])
+	if !ok {
+		return nil, nil
+	}
+	convoy, err := store.Convoy(key).Get(ctx, env.Table)
+	if err != nil || !convoy.Exists() {
+		return nil, err
+	}
+	// One that was passed over, and then resumed, goes first.
+	if position, _ := strconv.ParseInt(labels[task.LabelPosition], 10, 64); 0 < position && position <= convoy.Delivered {
+		if m, err := store.MessageAt(ctx, env.Table, convoy, position); err != nil || m != nil && m.WithConsumer() {
+			return m, err
+		}
+	}
+	return store.MessageAt(ctx, env.Table, convoy, convoy.Delivered+1)
+}
