@@ -57,6 +57,7 @@ func TestCrash_SuspendsOnlyTheMessageThatCausesIt(t *testing.T) {
 		deaths          []string
 	}{
 		"a panic at the destination": {"keep: 1h", "panic: poison, in local.runPoisoned", []string{"panic", "panic"}},
+		"a panic along a route":      {"routes: {r: {to: 'dir:out'}}", "poison", []string{"panic", "panic"}},
 		"a fatal error":              {"keep: 1h", "in local.recurse", []string{"overflow", "overflow"}},
 		"kills do not count":         {"keep: 1h", "poison", []string{"kill", "kill", "panic", "kill", "kill", "kill", "panic"}},
 	} {
@@ -77,7 +78,11 @@ func TestCrash_SuspendsOnlyTheMessageThatCausesIt(t *testing.T) {
 			defer s.Close()
 			link, err := store.Batches.First(t.Context(), s.table)
 			enginetest.Check(t, err)
-			messages, err := store.Messages(t.Context(), s.table, state.MessageIDs(link.ID, 0, 3))
+			ids := state.MessageIDs(link.ID, 0, 3)
+			if strings.HasPrefix(c.options, "routes") {
+				ids[1] = state.DeliveryID(ids[1], "r")
+			}
+			messages, err := store.Messages(t.Context(), s.table, ids)
 			enginetest.Check(t, err)
 			if why := messages[1].Suspension; messages[0].State != state.Delivered || messages[2].State != state.Delivered ||
 				why == nil || why.Cause != lifecycle.CauseCrash || !strings.Contains(why.Detail, c.detail) {

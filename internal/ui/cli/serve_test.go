@@ -226,3 +226,40 @@ func TestServe_EndsAConvoyAcrossArrivalsAndEnforcesKeep(t *testing.T) {
 	s.await("an empty store", func() string { return fmt.Sprint(filepath.Glob(s.path("store/[rdw]*/*"))) }, `^\[\]`)
 	s.await("the batches' end", s.status, "No batches")
 }
+
+func TestServe_LogsAFilesWarningsWhichRunPrintsOnce(t *testing.T) {
+	s := newSite(t, "  o: {ORDERS, to: URL}")
+	s.write("a.xml", "<B><Other/></B>")
+	output, _ := s.command("run", "a.xml").CombinedOutput()
+	if n := strings.Count(string(output), "warning"); n != 1 {
+		t.Errorf("run warned %d times:\n%s", n, output)
+	}
+	p := s.serve()
+	p.post("o", "<B><Other/></B>")
+	p.awaitLog(`"WARN","msg":"batch has a warning","flow":"o","batch":"\w+"`)
+}
+
+func TestServe_DoesNotEndACrashAsAWrongConfig(t *testing.T) {
+	p := newSite(t, "  o: {ORDERS, to: URL}").serve()
+	p.signal(syscall.SIGSEGV)
+	if err := p.Wait(); p.ProcessState.ExitCode() != -1 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRunAndUpload_WaitForAFilesWriter(t *testing.T) {
+	s := newSite(t, "  o: {ORDERS, to: URL/o}")
+	for _, args := range [][]string{{"run", "run.xml"}, {"upload", "upload.xml", "--wait"}} {
+		file, err := os.Create(s.path(args[1]))
+		enginetest.Check(t, err)
+		log, err := os.CreateTemp(s.dir, "log")
+		enginetest.Check(t, err)
+		p := &served{site: s, Cmd: s.command(args...), logPath: log.Name()}
+		p.Stderr = log
+		enginetest.Check(t, errors.Join(p.Start(), log.Close()))
+		p.awaitLog("waiting for the program that is writing")
+		_, err = file.WriteString(order(args[0]))
+		enginetest.Check(t, errors.Join(err, file.Close(), p.Wait()))
+	}
+	s.awaitCalls("", "/o:run /o:upload")
+}
