@@ -13,13 +13,6 @@ import (
 	"github.com/debatch/debatch/internal/format/xml"
 )
 
-// The namespaces that XML and XML Schema define.
-const (
-	XMLNamespace   = "http://www.w3.org/XML/1998/namespace"
-	XMLNSNamespace = "http://www.w3.org/2000/xmlns/"
-	XSINamespace   = "http://www.w3.org/2001/XMLSchema-instance"
-)
-
 // Check reads a document of any size to its end, and returns nil if it is well-formed.
 func Check(r io.Reader, charset string) error {
 	tokens, err := xml.NewTokens(r, charset)
@@ -31,7 +24,7 @@ func Check(r io.Reader, charset string) error {
 
 // Name is that of an element or attribute.
 type Name struct {
-	Space         string // the namespace
+	Space         Namespace
 	Prefix, Local string
 }
 
@@ -73,7 +66,7 @@ type Reader struct {
 	Attrs []Attr
 
 	tokens *xml.Tokens
-	scope  Scope
+	scope  scope
 	names  map[string]string // spares most tags an allocation
 }
 
@@ -95,29 +88,29 @@ func (r *Reader) Next() (Token, error) {
 	case Start:
 		r.start()
 	case End:
-		r.scope.Leave()
+		r.scope.leave()
 	}
 	return token, err
 }
 
 func (r *Reader) start() {
-	r.scope.Enter()
+	r.scope.enter()
 	r.Attrs = r.Attrs[:0]
 	for name, value := range r.tokens.Attributes() {
 		a := Attr{Name: r.parse(name), Value: string(value)}
 		if prefix, ok := a.Declares(); ok {
-			r.scope.Bind(prefix, a.Value)
+			r.scope.bind(prefix, NamespaceOf(a.Value))
 			a.Space = XMLNSNamespace
 		}
 		r.Attrs = append(r.Attrs, a)
 	}
 	for i := range r.Attrs {
 		if a := &r.Attrs[i]; a.Prefix != "" {
-			a.Space = r.scope.Lookup(a.Prefix)
+			a.Space = r.scope.lookup(a.Prefix)
 		}
 	}
 	r.Name = r.parse(r.tokens.Name())
-	r.Name.Space = r.scope.Lookup(r.Name.Prefix)
+	r.Name.Space = r.scope.lookup(r.Name.Prefix)
 }
 
 func (r *Reader) parse(written []byte) Name {

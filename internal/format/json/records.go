@@ -1,6 +1,8 @@
 package json
 
 import (
+	"bytes"
+
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
@@ -10,14 +12,14 @@ import (
 // records visits each record of a message as the value that it is.
 func records(src record.Source, reading flow.Reading, visit func(value any) error) error {
 	// With no envelope, a document is its one record, which may run over several lines.
-	if reading.NoEnvelope {
+	if reading.NoEnvelope && reading.Format == documentName {
 		text, err := input.Head(src, record.MaxRecordBytes)
 		if err != nil {
 			return err
 		}
-		return visitValue(text, visit)
+		return visitValue(bytes.TrimPrefix(text, []byte(input.Mark)), visit)
 	}
-	keyless, open := flow.Reading{Format: reading.Format}, openLines
+	keyless, open := flow.Reading{Format: reading.Format, IsMessage: true, Found: reading.Found, PinnedAt: reading.PinnedAt}, openLines
 	for _, t := range reading.Types {
 		keyless.Types = append(keyless.Types, flow.Type{Record: t.Record})
 	}
@@ -37,9 +39,9 @@ func records(src record.Source, reading flow.Reading, visit func(value any) erro
 }
 
 func visitValue(text []byte, visit func(value any) error) error {
-	value, err := tree.FromJSON(text)
-	if err != nil {
-		return err
+	value, fault := tree.FromJSON(text)
+	if fault != nil {
+		return fault
 	}
 	return visit(value)
 }

@@ -2,6 +2,41 @@
 // format through. A value is an Object, a []any, a string, a json.Number, a bool or nil.
 package tree
 
+import "fmt"
+
+// maxValues bounds the memory of one tree, which takes some tens of bytes for each value.
+const maxValues = 3_000_000
+
+// budget counts the values of a tree.
+type budget int
+
+func (b *budget) spend(values int) error {
+	if *b += budget(values); *b > maxValues {
+		return fmt.Errorf("it has more than the limit of %d values: make messages smaller", maxValues)
+	}
+	return nil
+}
+
+// Stream stands for a whole document that is an array, and gives its items one by one, so that they
+// are never all in memory. It stops at the first error, and may be called again.
+type Stream func(visit func(item any) error) error
+
+// each visits the items of an array or Stream, or else the value itself.
+func each(value any, visit func(item any) error) error {
+	switch value := value.(type) {
+	case Stream:
+		return value(visit)
+	case []any:
+		for _, item := range value {
+			if err := visit(item); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return visit(value)
+}
+
 // Object keeps its members in order.
 type Object []Member
 
@@ -13,30 +48,15 @@ type Member struct {
 
 // Row makes an object of a record's values. Those that share a name become an array.
 func Row(names, values []string) Object {
-	var row Builder
+	row, index := make(Object, 0, len(names)), make(map[string]int, len(names))
 	for i, name := range names {
-		row.Add(name, values[i])
+		if first, repeated := index[name]; repeated {
+			row[first].Value = append(AsArray(row[first].Value), values[i])
+		} else {
+			index[name], row = len(row), append(row, Member{name, values[i]})
+		}
 	}
-	return row.Object
-}
-
-// Builder makes an Object of members whose names may repeat.
-type Builder struct {
-	Object
-	index map[string]int
-}
-
-// Add appends a member or, if the name has been used, makes that member an array.
-func (b *Builder) Add(name string, value any) {
-	if i, repeated := b.index[name]; repeated {
-		b.Object[i].Value = append(AsArray(b.Object[i].Value), value)
-		return
-	}
-	if b.index == nil {
-		b.index = map[string]int{}
-	}
-	b.index[name] = len(b.Object)
-	b.Object = append(b.Object, Member{name, value})
+	return row
 }
 
 // AsArray returns an array as it is, and any other value as an array of one.

@@ -1,14 +1,14 @@
 package tree
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
-	"encoding/xml"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // How XML stands in a tree.
@@ -16,9 +16,10 @@ const (
 	// AttributeMark starts the name of a member that is an attribute.
 	AttributeMark = "@"
 	// TextName is the member that holds the text of an element with attributes or children.
+	// It is nil for xsi:nil, and an array if children interrupt the text.
 	TextName = "#text"
-	// XSI is the namespace of xsi:nil, which is null.
-	XSI = "http://www.w3.org/2001/XMLSchema-instance"
+	// OrderName is the member that names each child and text in turn, where the other members cannot show their order.
+	OrderName = "#order"
 )
 
 // The names of elements that a tree has no name for.
@@ -28,91 +29,154 @@ const (
 	itemName    = "Item"
 )
 
-// XML writes a value as a document. Its root element is the one named or, failing that, its only member.
-func XML(value any, root, namespace string) ([]byte, error) {
-	object, _ := value.(Object)
-	if records, isArray := value.([]any); isArray {
-		value = Object{{Name: recordName, Value: records}}
-	} else if len(object) == 1 && (root == "" || root == object[0].Name) {
-		if _, nested := object[0].Value.(Object); nested {
-			root, value = object[0].Name, object[0].Value
+// WriteXML writes a value as a document. Its root element is the one named or, failing that, its only member.
+func WriteXML(out *bufio.Writer, value any, root, namespace string) error {
+	switch v := value.(type) {
+	case []any, Stream:
+		value = Object{{Name: recordName, Value: v}}
+	case Object:
+		if len(v) == 1 && (root == "" || root == v[0].Name) {
+			if _, nested := v[0].Value.(Object); nested {
+				root, value = v[0].Name, v[0].Value
+			}
 		}
 	}
-	w := &xmlWriter{namespace: namespace}
-	w.WriteString(xml.Header)
-	w.element(cmp.Or(root, defaultRoot), value, ownPrefixes)
-	w.WriteByte('\n')
-	return w.Bytes(), w.err
+	_, _ = out.WriteString(xmldoc.Declaration) // the next write repeats a failure
+	w := xmlWriter{Writer: xmldoc.NewWriter(out), namespace: namespace}
+	if err := w.element(cmp.Or(root, defaultRoot), value); err != nil {
+		return err
+	}
+	return out.WriteByte('\n')
 }
 
 // XMLRecord writes one record as an element that can stand inside a document.
 func XMLRecord(value any) ([]byte, error) {
-	w := &xmlWriter{}
-	w.element(recordName, value, ownPrefixes)
-	return w.Bytes(), w.err
+	return collect(func(out *bufio.Writer) error {
+		return (&xmlWriter{Writer: xmldoc.NewWriter(out)}).element(recordName, value)
+	})
 }
-
-// ownPrefixes need no declaration.
-var ownPrefixes = map[string]bool{"xml": true, "xmlns": true}
 
 type xmlWriter struct {
-	bytes.Buffer
+	*xmldoc.Writer
 	namespace string // until the root has declared it
-	err       error
 }
 
-// element writes one element. prefixes are those that are declared where it stands.
-func (w *xmlWriter) element(name string, value any, prefixes map[string]bool) {
-	var attributes, content Object
-	switch value := value.(type) {
-	case nil:
-		attributes = Object{{Name: "xmlns:xsi", Value: XSI}, {Name: "xsi:nil", Value: true}}
-	case []any:
-		content = Object{{Name: itemName, Value: value}}
-	case Object:
-		attributes, content = partAttributes(value)
-	default:
-		content = Object{{Name: TextName, Value: value}}
+func (w *xmlWriter) element(name string, value any) error {
+	object, isObject := value.(Object)
+	if _, isArray := value.([]any); isArray {
+		object = Object{{Name: itemName, Value: value}}
+	} else if !isObject {
+		object = Object{{Name: TextName, Value: value}}
+	}
+	attributes, content := partAttributes(object)
+	if len(content) == 1 && content[0].Name == TextName && content[0].Value == nil {
+		if !slices.ContainsFunc(attributes, func(a Member) bool { return a.Name == "xmlns:xsi" && a.Value == xmldoc.XSINamespace.String() }) {
+			attributes = append(attributes, Member{Name: "xmlns:xsi", Value: xmldoc.XSINamespace.String()})
+		}
+		attributes, content = append(attributes, Member{Name: "xsi:nil", Value: true}), nil
 	}
 	if w.namespace != "" {
 		attributes = slices.DeleteFunc(attributes, func(a Member) bool { return a.Name == "xmlns" })
 		attributes = slices.Insert(attributes, 0, Member{Name: "xmlns", Value: w.namespace})
 		w.namespace = ""
 	}
+	if err := w.start(name, attributes); err != nil {
+		return err
+	}
+	if err := w.content(name, content); err != nil {
+		return err
+	}
+	return w.End()
+}
+
+// start keeps a name's prefix if that is declared, and otherwise escapes its colon.
+func (w *xmlWriter) start(name string, attributes Object) error {
+	own := map[string]bool{}
 	for _, a := range attributes {
 		if prefix, declares := strings.CutPrefix(a.Name, "xmlns:"); declares {
-			prefixes = maps.Clone(prefixes)
-			prefixes[XMLName(prefix)] = true
+			own[XMLName(prefix)] = true
 		}
 	}
+	qualify := func(name string) xmldoc.Name {
+		if prefix, local, found := strings.Cut(name, ":"); found && prefix != "" && (own[prefix] || w.Declared(prefix)) {
+			return xmldoc.Name{Prefix: prefix, Local: XMLName(local)}
+		}
+		return xmldoc.Name{Local: XMLName(name)}
+	}
+	attrs := make([]xmldoc.Attr, len(attributes))
+	for i, a := range attributes {
+		attrs[i] = xmldoc.Attr{Name: qualify(a.Name), Value: scalarText(a.Value)}
+	}
+	return w.Start(qualify(name), attrs)
+}
 
-	tag := qualifiedName(name, prefixes)
-	w.WriteString("<" + tag)
-	for _, a := range attributes {
-		w.WriteString(" " + qualifiedName(a.Name, prefixes) + `="`)
-		w.text(name, a.Value)
-		w.WriteByte('"')
+func (w *xmlWriter) content(element string, content Object) error {
+	if i := slices.IndexFunc(content, isOrder); i >= 0 {
+		return w.ordered(element, content, content[i].Value.([]any))
 	}
-	w.WriteByte('>')
 	for _, member := range content {
+		var err error
 		if member.Name == TextName && isScalar(member.Value) {
-			w.text(name, member.Value)
-			continue
+			err = w.Text(scalarText(member.Value))
+		} else {
+			err = each(member.Value, func(item any) error { return w.element(member.Name, item) })
 		}
-		for _, item := range AsArray(member.Value) {
-			w.element(member.Name, item, prefixes)
+		if err != nil {
+			return err
 		}
 	}
-	w.WriteString("</" + tag + ">")
+	return nil
+}
+
+func isOrder(member Member) bool {
+	_, isArray := member.Value.([]any)
+	return isArray && member.Name == OrderName
+}
+
+// ordered writes content in an order that must name each of its items once.
+func (w *xmlWriter) ordered(element string, content Object, order []any) error {
+	left, count := map[string][]any{}, 0
+	for _, member := range content {
+		if !isOrder(member) {
+			left[member.Name] = AsArray(member.Value)
+			count += len(left[member.Name])
+		}
+	}
+	for _, entry := range order {
+		name, _ := entry.(string)
+		items := left[name]
+		if len(items) == 0 || count != len(order) {
+			break
+		}
+		left[name] = items[1:]
+		var err error
+		if name == TextName && isScalar(items[0]) {
+			err = w.Text(scalarText(items[0]))
+		} else {
+			err = w.element(name, items[0])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, items := range left {
+		count += len(items)
+	}
+	if count != len(order) {
+		return fmt.Errorf("the %s of %.60q does not name each of its children once: correct or remove it", OrderName, element)
+	}
+	return nil
 }
 
 // partAttributes leaves as content a member that XML cannot have as an attribute.
 func partAttributes(object Object) (attributes, content Object) {
-	seen := map[string]bool{}
+	isAttribute := func(m Member) bool { return strings.HasPrefix(m.Name, AttributeMark) && isScalar(m.Value) }
+	if !slices.ContainsFunc(object, isAttribute) {
+		return nil, object
+	}
 	for _, member := range object {
-		name, marked := strings.CutPrefix(member.Name, AttributeMark)
-		if marked && isScalar(member.Value) && !seen[name] {
-			attributes, seen[name] = append(attributes, Member{Name: name, Value: member.Value}), true
+		if isAttribute(member) {
+			attributes = append(attributes, Member{Name: member.Name[len(AttributeMark):], Value: member.Value})
 		} else {
 			content = append(content, member)
 		}
@@ -122,29 +186,17 @@ func partAttributes(object Object) (attributes, content Object) {
 
 func isScalar(value any) bool {
 	switch value.(type) {
-	case nil, Object, []any:
+	case nil, Object, []any, Stream:
 		return false
 	}
 	return true
 }
 
-func (w *xmlWriter) text(element string, value any) {
-	text := fmt.Sprint(value)
-	for _, c := range text {
-		// EscapeText would put U+FFFD in its place.
-		if c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == 0xfffe || c == 0xffff {
-			w.err = cmp.Or(w.err, fmt.Errorf("%q holds the character %U, which XML does not have", element, c))
-		}
+func scalarText(value any) string {
+	if text, ok := value.(string); ok {
+		return text
 	}
-	_ = xml.EscapeText(w, []byte(text)) // a buffer takes everything
-}
-
-// qualifiedName keeps a name's prefix if that is declared.
-func qualifiedName(name string, prefixes map[string]bool) string {
-	if prefix, local, found := strings.Cut(name, ":"); found && prefixes[prefix] {
-		return prefix + ":" + XMLName(local)
-	}
-	return XMLName(name)
+	return fmt.Sprint(value)
 }
 
 // XMLName writes what a name may not hold as .NET's XmlConvert does: a space is _x0020_.

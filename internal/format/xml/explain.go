@@ -1,9 +1,8 @@
 package xml
 
 import (
-	"bytes"
-	"encoding/xml"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 )
@@ -82,7 +81,7 @@ func (s *scanner) explainMissing(look *lookup, search *search) string {
 	case search.outer != nil:
 		return fmt.Sprintf("there is no %s %q before this record: %s", look.option, look.text, remedy)
 	}
-	paths := pathsIn(s.lex.held()[s.current.lead:])
+	paths := s.pathsIn(s.lex.held()[s.current.lead:])
 	holds := "it has no attributes or children"
 	if len(paths.names) > 0 {
 		holds = "it has " + paths.String()
@@ -94,31 +93,33 @@ func (s *scanner) explainMissing(look *lookup, search *search) string {
 }
 
 // pathsIn lists the attributes and descendants of a record, as keys would name them.
-func pathsIn(element []byte) *nameList {
+func (s *scanner) pathsIn(element []byte) *nameList {
 	paths := &nameList{}
-	decoder := xml.NewDecoder(bytes.NewReader(element[:min(len(element), maxExplainedBytes)]))
-	var open []string // the paths of the open elements, ready for another step
+	l := &lexer{sizes: defaultSizes}
+	l.buf, l.err, l.prefixes = element[:min(len(element), maxExplainedBytes)], io.EOF, map[string]*prefix{}
+	for _, b := range s.lex.bindings {
+		start := len(l.uris)
+		l.uris = append(l.uris, s.lex.uris[b.start:b.end]...)
+		l.bind([]byte(b.prefix.name), start, 0)
+	}
+	open := []string{""} // by depth from 1, the paths of the open elements, ready for another step
 	for {
-		tok, err := decoder.RawToken()
+		tok, err := l.next()
 		if err != nil {
 			return paths
 		}
-		switch tag := tok.(type) {
-		case xml.StartElement:
-			path := ""
-			if len(open) > 0 {
-				path = open[len(open)-1] + tag.Name.Local
-				paths.add([]byte(path))
-				path += "/"
+		if tok != startTag {
+			continue
+		}
+		if l.depth > 1 {
+			path := open[l.depth-2] + string(l.local(l.depth))
+			paths.add([]byte(path))
+			open = append(open[:l.depth-1], path+"/")
+		}
+		for i := range l.attributes {
+			if a := &l.attributes[i]; !l.declares(a) {
+				paths.add([]byte(open[l.depth-1] + "@" + string(l.localOf(a))))
 			}
-			open = append(open, path)
-			for _, a := range tag.Attr {
-				if a.Name.Space != "xmlns" && a.Name.Local != "xmlns" {
-					paths.add([]byte(path + "@" + a.Name.Local))
-				}
-			}
-		case xml.EndElement:
-			open = open[:len(open)-1]
 		}
 	}
 }

@@ -50,6 +50,12 @@ func (t *Tokens) Next() (_ Token, err error) {
 // CheckRest reads to the end of the document, faster than Next does.
 func (t *Tokens) CheckRest() error { return t.lex.checkRest() }
 
+// Rest streams what is left as Body does.
+func (t *Tokens) Rest() io.Reader { return &body{lex: t.lex} }
+
+// Decoded reports whether the document is in another encoding than UTF-8.
+func (t *Tokens) Decoded() bool { return t.lex.encoder != nil }
+
 // Name is that of the element that has just started, with its prefix.
 func (t *Tokens) Name() []byte { return t.lex.name(t.lex.depth) }
 

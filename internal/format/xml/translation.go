@@ -87,19 +87,3 @@ func (s *scanner) endFrame() bool {
 	s.events = append(s.events, event)
 	return true
 }
-
-// Route is where a path leads, whatever its tests.
-type Route struct {
-	Absolute bool
-	Up       int      // how many ../ it starts with
-	Steps    []string // local names, or *; the last may be an attribute's, after an @
-}
-
-// RouteOf returns that of a path which Validate has accepted.
-func RouteOf(text string) Route {
-	p, _ := parsePath(text)
-	if p.attribute != "" {
-		p.steps = append(p.steps, "@"+p.attributeLocal)
-	}
-	return Route{Absolute: p.absolute, Up: p.up, Steps: p.steps}
-}

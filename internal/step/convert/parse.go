@@ -2,55 +2,115 @@ package convert
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
-	"regexp"
-	"strings"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/tree"
-	"github.com/debatch/debatch/internal/step/whole"
+	"github.com/debatch/debatch/internal/step/mediatype"
 )
 
-// declaresEncoding matches a document that starts with a declaration, or with a byte-order mark.
-var declaresEncoding = regexp.MustCompile(`^(<\?xml\s|[^<\s])`)
+// origin is the kind of document that a tree was made of, which decides how its places are spelled.
+type origin uint8
 
-// parse makes a tree of a document, by its media type.
-func parse(call outbound.Call, document []byte) (any, error) {
+const (
+	fromXML origin = iota
+	fromJSON
+	fromTable // CSV, or lines with fields
+	fromX12
+	fromEDIFACT
+)
+
+// parse makes a tree of a document, by its media type. A list of records becomes a tree.Stream.
+func parse(ctx context.Context, call outbound.Call, document []byte) (value any, from origin, err error) {
 	mediaType := call.Body.ContentType
-	if outbound.IsXML(mediaType) {
-		if declaration := whole.Declaration(mediaType); declaration != "" && !declaresEncoding.Match(document) {
-			document = append([]byte(declaration), document...)
-		}
-		return readXML(document, call.Step.Arg("prefixes") == "keep")
+	syntax, charset := mediatype.SyntaxOf(mediaType), mediatype.Charset(mediaType)
+	if syntax == mediatype.XML {
+		value, err = tree.FromXML(interruptible{ctx: ctx, r: bytes.NewReader(document)}, charset, call.Step.Arg("prefixes") == "keep")
+		return value, fromXML, err
 	}
-	text, err := whole.Text(document, mediaType)
+	text, decoded, err := decode(ctx, document, charset)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	name, _, _ := mime.ParseMediaType(mediaType)
-	var records []any
-	switch own := call.Reading; {
+	var records tree.Stream
+	switch name, own := baseType(mediaType), call.Reading; {
+	case syntax == mediatype.JSON:
+		value, fault := tree.FromJSON(text)
+		if fault != nil {
+			return nil, 0, fault
+		}
+		return value, fromJSON, nil
 	case tree.IsJSONLines(name):
-		records, err = readJSONLines(text)
-	case outbound.Extension(name) == ".json":
-		return tree.FromJSON(text)
-	case own != nil && strings.HasPrefix(strings.ToLower(format.MediaType(*own)), name):
-		records, err = readRecords(text, *own)
+		records, from = jsonLines(text), fromJSON
+	case own != nil && baseType(format.MediaType(*own)) == name:
+		reading := *own
+		if decoded {
+			reading.OutputEncoding = "utf-8" // whatever the text itself declares
+		}
+		records, from = recordsOf(ctx, text, reading), originOf(reading.Format)
 	case name == "text/csv":
-		return readRecords(text, flow.Reading{Format: flow.CSV})
+		return recordsOf(ctx, text, standardCSV(text)), fromTable, nil
 	default:
-		return nil, fmt.Errorf("it is %s, which has no names for its values", name)
+		return nil, 0, fmt.Errorf("it is %s, which has no names for its values", name)
 	}
 	// The config decides the shape, so that a key with one record looks like a key with two.
-	if len(records) == 1 && call.Reading != nil && hasOneRecord(*call.Reading) {
-		return records[0], err
+	if call.Reading != nil && hasOneRecord(*call.Reading) {
+		value, err = only(records)
+		return value, from, err
 	}
-	return records, err
+	return records, from, nil
+}
+
+func baseType(mediaType string) string {
+	name, _, _ := mime.ParseMediaType(mediaType)
+	return name
+}
+
+func originOf(name flow.Format) origin {
+	switch name {
+	case "x12":
+		return fromX12
+	case "edifact":
+		return fromEDIFACT
+	}
+	return fromTable
+}
+
+// decode returns a document as UTF-8, if a byte-order mark or a charset says that it is in another encoding.
+func decode(ctx context.Context, document []byte, charset string) (text []byte, decoded bool, err error) {
+	enc, marked := input.Marked(document)
+	if !marked {
+		if enc, err = input.Encoding(charset); err != nil {
+			return nil, false, err
+		}
+	}
+	if enc != nil {
+		r, err := input.Open(sourceOf(ctx, document), enc, 0)
+		if err == nil {
+			document, err = io.ReadAll(r)
+		}
+		if err != nil {
+			return nil, false, err
+		}
+	}
+	return bytes.TrimPrefix(document, []byte(input.Mark)), enc != nil || marked, nil
+}
+
+// standardCSV reads a table that no flow describes. It has commas, as its media type says, unless its header has none.
+func standardCSV(text []byte) flow.Reading {
+	reading := flow.Reading{Format: flow.CSV}
+	if end := bytes.IndexAny(text, "\r\n"); end >= 0 && bytes.ContainsRune(text[:end], ',') && !bytes.ContainsAny(text[:end], ";\t|") {
+		reading.Delimiter = ","
+	}
+	return reading
 }
 
 // hasOneRecord reports whether each of a flow's messages is a single record.
@@ -58,26 +118,47 @@ func hasOneRecord(reading flow.Reading) bool {
 	return reading.Limit.Records == 1 || !reading.Keyed() && reading.Limit == flow.Limit{}
 }
 
-func readRecords(text []byte, reading flow.Reading) ([]any, error) {
-	src := record.Source{Open: func(offset int64) (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(text[offset:])), nil
-	}}
-	records := []any{}
-	err := format.Records(src, reading, func(value any) error {
-		records = append(records, value)
+var errSeveral = errors.New("there are several records")
+
+// only returns the one record of a stream or, if a step has made none or several of it, the stream.
+func only(records tree.Stream) (any, error) {
+	var found []any
+	err := records(func(value any) error {
+		if found = append(found, value); len(found) > 1 {
+			return errSeveral
+		}
 		return nil
 	})
-	return records, err
-}
-
-func readJSONLines(text []byte) ([]any, error) {
-	records := []any{}
-	for number, line := range tree.Lines(text) {
-		if fault := tree.CheckJSON(line); fault != nil {
-			return nil, fmt.Errorf("line %d: %s", number, fault.Cause)
-		}
-		value, _ := tree.FromJSON(line)
-		records = append(records, value)
+	switch {
+	case err != nil && len(found) < 2:
+		return nil, err
+	case len(found) == 1:
+		return found[0], nil
 	}
 	return records, nil
+}
+
+func sourceOf(ctx context.Context, text []byte) record.Source {
+	return record.Source{Open: func(offset int64) (io.ReadCloser, error) {
+		return io.NopCloser(interruptible{ctx: ctx, r: bytes.NewReader(text[offset:])}), nil
+	}}
+}
+
+func recordsOf(ctx context.Context, text []byte, reading flow.Reading) tree.Stream {
+	return func(visit func(any) error) error { return format.Records(sourceOf(ctx, text), reading, visit) }
+}
+
+func jsonLines(text []byte) tree.Stream {
+	return func(visit func(any) error) error {
+		for number, line := range tree.Lines(text) {
+			value, fault := tree.FromJSON(line)
+			if fault != nil {
+				return fmt.Errorf("line %d: %s", number, fault.Cause)
+			}
+			if err := visit(value); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }

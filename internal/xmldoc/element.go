@@ -1,0 +1,148 @@
+package xmldoc
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Element is the tree of a document that is small enough to hold, such as a schema or a binding file.
+// Its methods find names in any namespace, and a nil Element has nothing in it.
+type Element struct {
+	Name     Name
+	Attrs    []Attr
+	Children []*Element
+	Text     string // all that is directly inside it
+}
+
+// Parse returns a document's root element.
+func Parse(r io.Reader, charset string) (*Element, error) {
+	tokens, err := NewReader(r, charset)
+	if err != nil {
+		return nil, err
+	}
+	var document Element
+	if err := document.read(tokens); !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return document.Children[0], nil
+}
+
+// read recurses no deeper than the lexer lets elements nest.
+func (e *Element) read(r *Reader) error {
+	var text []byte
+	for {
+		switch token, err := r.Next(); token {
+		case Start:
+			child := &Element{Name: r.Name, Attrs: slices.Clone(r.Attrs)}
+			e.Children = append(e.Children, child)
+			if err := child.read(r); err != nil {
+				return err
+			}
+		case Text:
+			text = append(text, r.Text()...)
+		default:
+			e.Text = string(text)
+			return err
+		}
+	}
+}
+
+// Attr returns an attribute's value, or "".
+func (e *Element) Attr(name string) string {
+	if e != nil {
+		for _, a := range e.Attrs {
+			if a.Local == name && a.Space != XMLNSNamespace {
+				return a.Value
+			}
+		}
+	}
+	return ""
+}
+
+// All returns the elements at a path of children.
+func (e *Element) All(path ...string) (found []*Element) {
+	if e == nil {
+		return nil
+	}
+	if len(path) == 0 {
+		return []*Element{e}
+	}
+	for _, child := range e.Children {
+		if child.Name.Local == path[0] {
+			found = append(found, child.All(path[1:]...)...)
+		}
+	}
+	return found
+}
+
+// First returns the first element at a path of children, or nil.
+func (e *Element) First(path ...string) *Element {
+	if found := e.All(path...); found != nil {
+		return found[0]
+	}
+	return nil
+}
+
+// Value returns the trimmed text at a path of children.
+func (e *Element) Value(path ...string) string {
+	if found := e.First(path...); found != nil {
+		return strings.TrimSpace(found.Text)
+	}
+	return ""
+}
+
+// Descendants returns the elements of a name at any depth.
+func (e *Element) Descendants(name string) (found []*Element) {
+	if e == nil {
+		return nil
+	}
+	for _, child := range e.Children {
+		if child.Name.Local == name {
+			found = append(found, child)
+		}
+		found = append(found, child.Descendants(name)...)
+	}
+	return found
+}
+
+// Markup writes elements so that they can be parsed on their own. Each one's text follows its children.
+func Markup(elements ...*Element) (string, error) {
+	var markup strings.Builder
+	out := bufio.NewWriter(&markup)
+	w := NewWriter(out)
+	for _, e := range elements {
+		if err := e.write(w); err != nil {
+			return "", err
+		}
+	}
+	err := out.Flush()
+	return markup.String(), err
+}
+
+func (e *Element) write(w *Writer) error {
+	// A namespace that an ancestor declared is declared again where it is used.
+	attrs := slices.Clip(e.Attrs)
+	for i, a := range append([]Attr{{Name: e.Name}}, e.Attrs...) {
+		declaration := Name{XMLNSNamespace, "xmlns", a.Prefix}
+		if a.Prefix == "" {
+			declaration = Name{Space: XMLNSNamespace, Local: "xmlns"}
+		}
+		if (i == 0 || a.Prefix != "") && w.scope.lookup(a.Prefix) != a.Space && !slices.ContainsFunc(attrs, func(b Attr) bool { return b.Name == declaration }) {
+			attrs = append(attrs, Attr{declaration, a.Space.String()})
+		}
+	}
+	err := w.Start(e.Name, attrs)
+	for i := 0; i < len(e.Children) && err == nil; i++ {
+		err = e.Children[i].write(w)
+	}
+	if err == nil {
+		err = w.Text(e.Text)
+	}
+	if err != nil {
+		return err
+	}
+	return w.End()
+}
