@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // Bindings is a file of ports, as the Administration console or BTSTask exports it.
@@ -101,11 +103,11 @@ func (s Settings) Get(name string) string { return s[strings.ToLower(name)] }
 func (s Settings) IsTrue(name string) bool { return isTrue(s.Get(name)) }
 
 // settingsOf reads the children of an element. A child that holds a document gives that as text.
-func settingsOf(n *node) Settings {
+func settingsOf(n *xmldoc.Element) Settings {
 	settings := Settings{}
 	if n != nil {
 		for _, child := range n.Children {
-			settings[strings.ToLower(child.name())] = child.content()
+			settings[strings.ToLower(child.Name.Local)] = contentOf(child)
 		}
 	}
 	return settings
@@ -131,21 +133,21 @@ func (a *Application) readBindings(name string) error {
 		return err
 	}
 	var r bindingsReader
-	b := &Bindings{Path: name, Parties: names(root.all("PartyCollection", "Party")), Variables: variablesIn(root)}
-	b.Schemas = names(root.all("ModuleRefCollection", "ModuleRef", "TrackedSchemas", "Schema"))
-	for _, n := range root.all("ReceivePortCollection", "ReceivePort") {
+	b := &Bindings{Path: name, Parties: names(root.All("PartyCollection", "Party")), Variables: variablesIn(root)}
+	b.Schemas = names(root.All("ModuleRefCollection", "ModuleRef", "TrackedSchemas", "Schema"))
+	for _, n := range root.All("ReceivePortCollection", "ReceivePort") {
 		b.ReceivePorts = append(b.ReceivePorts, r.receivePort(n))
 	}
-	for _, n := range root.all("SendPortCollection", "SendPort") {
+	for _, n := range root.All("SendPortCollection", "SendPort") {
 		b.SendPorts = append(b.SendPorts, r.sendPort(n))
 	}
-	for _, n := range root.all("DistributionListCollection", "DistributionList") {
-		b.Groups = append(b.Groups, &SendPortGroup{Name: n.attr("Name"), Ports: names(n.descendants("SendPortRef")), Filter: r.filter(n)})
+	for _, n := range root.All("DistributionListCollection", "DistributionList") {
+		b.Groups = append(b.Groups, &SendPortGroup{Name: n.Attr("Name"), Ports: names(n.Descendants("SendPortRef")), Filter: r.filter(n)})
 	}
-	for _, n := range root.first("ModuleRefCollection").descendants("Service") {
+	for _, n := range root.First("ModuleRefCollection").Descendants("Service") {
 		b.Services = append(b.Services, Service{
-			Name: n.attr("Name"), ReceivePorts: names(n.descendants("ReceivePortRef")),
-			SendPorts: names(n.descendants("SendPortRef")), Groups: names(n.descendants("DistributionListRef")),
+			Name: n.Attr("Name"), ReceivePorts: names(n.Descendants("ReceivePortRef")),
+			SendPorts: names(n.Descendants("SendPortRef")), Groups: names(n.Descendants("DistributionListRef")),
 		})
 	}
 	a.Bindings = append(a.Bindings, b)
@@ -159,8 +161,8 @@ var variable = regexp.MustCompile(`\$\{[^{}]*\}|\$\([\w.-]+\)`)
 func HasVariable(text string) bool { return variable.MatchString(text) }
 
 // variablesIn finds those that are all of an element's text, as a number or a Boolean would be.
-func variablesIn(n *node) (all []string) {
-	if text := n.value(); text != "" && variable.FindString(text) == text {
+func variablesIn(n *xmldoc.Element) (all []string) {
+	if text := n.Value(); text != "" && variable.FindString(text) == text {
 		all = append(all, text)
 	}
 	for _, child := range n.Children {
@@ -169,9 +171,9 @@ func variablesIn(n *node) (all []string) {
 	return all
 }
 
-func names(nodes []*node) (all []string) {
+func names(nodes []*xmldoc.Element) (all []string) {
 	for _, n := range nodes {
-		if name := cmp.Or(n.attr("Name"), n.attr("FullName")); name != "" {
+		if name := cmp.Or(n.Attr("Name"), n.Attr("FullName")); name != "" {
 			all = append(all, name)
 		}
 	}
@@ -181,33 +183,33 @@ func names(nodes []*node) (all []string) {
 // bindingsReader keeps the first fault in the documents that bindings embed.
 type bindingsReader struct{ err error }
 
-func (r *bindingsReader) embedded(owner *node, path ...string) *node {
-	n, err := owner.first(path...).embedded()
+func (r *bindingsReader) embedded(owner *xmldoc.Element, path ...string) *xmldoc.Element {
+	n, err := embeddedIn(owner.First(path...))
 	if err != nil && r.err == nil {
-		r.err = fmt.Errorf("the %s of %s %q cannot be read: export the bindings again (%w)", path[len(path)-1], owner.name(), owner.attr("Name"), err)
+		r.err = fmt.Errorf("the %s of %s %q cannot be read: export the bindings again (%w)", path[len(path)-1], owner.Name.Local, owner.Attr("Name"), err)
 	}
 	return n
 }
 
-func port(n *node, responseMaps string) Port {
+func port(n *xmldoc.Element, responseMaps string) Port {
 	return Port{
-		Name: n.attr("Name"), TwoWay: isTrue(n.attr("IsTwoWay")),
-		Maps: names(n.all("Transforms", "Transform")), ResponseMaps: names(n.all(responseMaps, "Transform")),
-		RouteFailed: isTrue(n.value("RouteFailedMessage")), Tracking: number(n.value("Tracking")) != 0,
+		Name: n.Attr("Name"), TwoWay: isTrue(n.Attr("IsTwoWay")),
+		Maps: names(n.All("Transforms", "Transform")), ResponseMaps: names(n.All(responseMaps, "Transform")),
+		RouteFailed: isTrue(n.Value("RouteFailedMessage")), Tracking: number(n.Value("Tracking")) != 0,
 	}
 }
 
-func (r *bindingsReader) receivePort(n *node) *ReceivePort {
-	p := &ReceivePort{Port: port(n, "OutboundTransforms"), Authenticates: number(n.value("Authentication")) != 0}
-	for _, l := range n.descendants("ReceiveLocation") {
+func (r *bindingsReader) receivePort(n *xmldoc.Element) *ReceivePort {
+	p := &ReceivePort{Port: port(n, "OutboundTransforms"), Authenticates: number(n.Value("Authentication")) != 0}
+	for _, l := range n.Descendants("ReceiveLocation") {
 		p.Locations = append(p.Locations, &ReceiveLocation{
-			Name: l.attr("Name"), Disabled: strings.EqualFold(l.value("Enable"), "false"),
-			Pipeline: pipelineUse(l.first("ReceivePipeline"), r.embedded(l, "ReceivePipelineData")),
+			Name: l.Attr("Name"), Disabled: strings.EqualFold(l.Value("Enable"), "false"),
+			Pipeline: pipelineUse(l.First("ReceivePipeline"), r.embedded(l, "ReceivePipelineData")),
 			Transport: Transport{
-				Adapter: l.first("ReceiveLocationTransportType").attr("Name"), Address: l.value("Address"),
+				Adapter: l.First("ReceiveLocationTransportType").Attr("Name"), Address: l.Value("Address"),
 				Settings: settingsOf(r.embedded(l, "ReceiveLocationTransportTypeData")),
-				Scheduled: isTrue(l.value("ReceiveLocationServiceWindowEnabled")) ||
-					isTrue(l.value("ReceiveLocationStartDateEnabled")) || isTrue(l.value("ReceiveLocationEndDateEnabled")),
+				Scheduled: isTrue(l.Value("ReceiveLocationServiceWindowEnabled")) ||
+					isTrue(l.Value("ReceiveLocationStartDateEnabled")) || isTrue(l.Value("ReceiveLocationEndDateEnabled")),
 			},
 		})
 	}
@@ -216,40 +218,40 @@ func (r *bindingsReader) receivePort(n *node) *ReceivePort {
 
 const defaultPriority = 5
 
-func (r *bindingsReader) sendPort(n *node) *SendPort {
+func (r *bindingsReader) sendPort(n *xmldoc.Element) *SendPort {
 	p := &SendPort{
-		Port: port(n, "InboundTransforms"), Dynamic: strings.EqualFold(n.attr("IsStatic"), "false"),
+		Port: port(n, "InboundTransforms"), Dynamic: strings.EqualFold(n.Attr("IsStatic"), "false"),
 		Transport: r.transport(n, "PrimaryTransport"), Backup: r.transport(n, "SecondaryTransport"),
-		Pipeline:      pipelineUse(n.first("TransmitPipeline"), r.embedded(n, "SendPipelineData")),
+		Pipeline:      pipelineUse(n.First("TransmitPipeline"), r.embedded(n, "SendPipelineData")),
 		Filter:        r.filter(n),
-		Ordered:       isTrue(n.value("OrderedDelivery")) || isTrue(n.value("PrimaryTransport", "OrderedDelivery")),
-		StopOnFailure: isTrue(n.value("StopSendingOnFailure")),
+		Ordered:       isTrue(n.Value("OrderedDelivery")) || isTrue(n.Value("PrimaryTransport", "OrderedDelivery")),
+		StopOnFailure: isTrue(n.Value("StopSendingOnFailure")),
 	}
-	if priority := number(n.value("Priority")); priority != defaultPriority {
+	if priority := number(n.Value("Priority")); priority != defaultPriority {
 		p.Priority = priority
 	}
 	return p
 }
 
-func (r *bindingsReader) transport(port *node, which string) Transport {
-	n := port.first(which)
+func (r *bindingsReader) transport(port *xmldoc.Element, which string) Transport {
+	n := port.First(which)
 	return Transport{
-		Adapter: n.first("TransportType").attr("Name"), Address: n.value("Address"),
+		Adapter: n.First("TransportType").Attr("Name"), Address: n.Value("Address"),
 		Settings: settingsOf(r.embedded(port, which, "TransportTypeData")),
 		// These are BizTalk's defaults.
-		Retries: number(cmp.Or(n.value("RetryCount"), "3")), RetryInterval: time.Duration(number(cmp.Or(n.value("RetryInterval"), "5"))) * time.Minute,
-		Scheduled: isTrue(n.value("ServiceWindowEnabled")),
+		Retries: number(cmp.Or(n.Value("RetryCount"), "3")), RetryInterval: time.Duration(number(cmp.Or(n.Value("RetryInterval"), "5"))) * time.Minute,
+		Scheduled: isTrue(n.Value("ServiceWindowEnabled")),
 	}
 }
 
-func (r *bindingsReader) filter(owner *node) (filter Filter) {
-	if owner.first("Filter", "Group") == nil {
-		owner = &node{Children: r.embedded(owner, "Filter").all()}
+func (r *bindingsReader) filter(owner *xmldoc.Element) (filter Filter) {
+	if owner.First("Filter", "Group") == nil {
+		owner = &xmldoc.Element{Children: r.embedded(owner, "Filter").All()}
 	}
-	for _, group := range owner.all("Filter", "Group") {
+	for _, group := range owner.All("Filter", "Group") {
 		var statements []Statement
-		for _, s := range group.all("Statement") {
-			statements = append(statements, Statement{Property: s.attr("Property"), Operator: operatorOf(s.attr("Operator")), Value: s.attr("Value")})
+		for _, s := range group.All("Statement") {
+			statements = append(statements, Statement{Property: s.Attr("Property"), Operator: operatorOf(s.Attr("Operator")), Value: s.Attr("Value")})
 		}
 		if statements != nil {
 			filter = append(filter, statements)

@@ -3,6 +3,8 @@ package biztalk
 import (
 	"cmp"
 	"slices"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // Declaration is an element, an attribute or a wildcard that a schema allows at some place.
@@ -14,7 +16,7 @@ type Declaration struct {
 	Repeats bool
 
 	schema  *Schema
-	element *node
+	element *xmldoc.Element
 }
 
 // Declaration returns that of the root element.
@@ -30,7 +32,7 @@ func (a *Application) reachable(s *Schema) []*Schema {
 	all := []*Schema{s}
 	for i := 0; i < len(all); i++ {
 		for _, n := range all[i].tree.Children {
-			if location := n.attr("schemaLocation"); location != "" {
+			if location := n.Attr("schemaLocation"); location != "" {
 				if other := a.SchemaAt(all[i].Path, location); other != nil && !slices.Contains(all, other) {
 					all = append(all, other)
 				}
@@ -42,10 +44,10 @@ func (a *Application) reachable(s *Schema) []*Schema {
 }
 
 // global finds a named part of a schema, or of those that it refers to.
-func (a *Application) global(s *Schema, kind, qualified string) (*Schema, *node) {
+func (a *Application) global(s *Schema, kind, qualified string) (*Schema, *xmldoc.Element) {
 	for _, other := range a.reachable(s) {
 		for _, n := range other.tree.Children {
-			if n.name() == kind && n.attr("name") == local(qualified) {
+			if n.Name.Local == kind && n.Attr("name") == local(qualified) {
 				return other, n
 			}
 		}
@@ -57,40 +59,40 @@ func (a *Application) global(s *Schema, kind, qualified string) (*Schema, *node)
 const maxDerivations = 16
 
 // simpleType follows restrictions to a built-in type.
-func (a *Application) simpleType(s *Schema, declaration *node) string {
-	name := cmp.Or(declaration.attr("type"), declaration.first("simpleType", "restriction").attr("base"))
+func (a *Application) simpleType(s *Schema, declaration *xmldoc.Element) string {
+	name := cmp.Or(declaration.Attr("type"), declaration.First("simpleType", "restriction").Attr("base"))
 	for range maxDerivations {
-		var named *node
+		var named *xmldoc.Element
 		if s, named = a.global(s, "simpleType", name); named == nil {
 			break
 		}
-		name = named.first("restriction").attr("base")
+		name = named.First("restriction").Attr("base")
 	}
 	return local(name)
 }
 
 // Children returns what an element may hold.
 func (a *Application) Children(d Declaration) []Declaration {
-	s, content := d.schema, d.element.first("complexType")
+	s, content := d.schema, d.element.First("complexType")
 	if content == nil {
-		s, content = a.global(s, "complexType", d.element.attr("type"))
+		s, content = a.global(s, "complexType", d.element.Attr("type"))
 	}
 	return a.particles(s, content, false, nil)
 }
 
 // particles is given the types and groups that it is within, which it does not enter again.
-func (a *Application) particles(s *Schema, parent *node, repeats bool, within []*node) (all []Declaration) {
+func (a *Application) particles(s *Schema, parent *xmldoc.Element, repeats bool, within []*xmldoc.Element) (all []Declaration) {
 	if parent == nil || slices.Contains(within, parent) {
 		return nil
 	}
 	within = append(within, parent)
 	for _, n := range parent.Children {
-		repeats := repeats || !slices.Contains([]string{"", "0", "1"}, n.attr("maxOccurs"))
-		switch kind := n.name(); kind {
+		repeats := repeats || !slices.Contains([]string{"", "0", "1"}, n.Attr("maxOccurs"))
+		switch kind := n.Name.Local; kind {
 		case "element", "attribute":
-			d := Declaration{Name: cmp.Or(n.attr("name"), local(n.attr("ref"))), Repeats: repeats, schema: s, element: n}
-			if n.attr("ref") != "" {
-				d.schema, d.element = a.global(s, kind, n.attr("ref"))
+			d := Declaration{Name: cmp.Or(n.Attr("name"), local(n.Attr("ref"))), Repeats: repeats, schema: s, element: n}
+			if n.Attr("ref") != "" {
+				d.schema, d.element = a.global(s, kind, n.Attr("ref"))
 			}
 			if d.Type = a.simpleType(d.schema, d.element); kind == "attribute" {
 				d.Name = "@" + d.Name
@@ -99,10 +101,10 @@ func (a *Application) particles(s *Schema, parent *node, repeats bool, within []
 		case "any":
 			all = append(all, Declaration{Name: "*", Repeats: repeats, schema: s})
 		case "group", "attributeGroup":
-			other, group := a.global(s, kind, n.attr("ref"))
+			other, group := a.global(s, kind, n.Attr("ref"))
 			all = append(all, a.particles(other, group, repeats, within)...)
 		case "extension":
-			other, base := a.global(s, "complexType", n.attr("base"))
+			other, base := a.global(s, "complexType", n.Attr("base"))
 			all = append(all, a.particles(other, base, repeats, within)...)
 			fallthrough
 		case "sequence", "choice", "all", "complexContent", "simpleContent", "restriction":
@@ -118,8 +120,8 @@ func (a *Application) Documents() (types []MessageType) {
 	parts := map[string]bool{}
 	for _, s := range a.Schemas {
 		if !slices.ContainsFunc(s.Roots, func(r *Root) bool { return r.BodyXPath != "" }) {
-			for _, n := range s.tree.descendants("element") {
-				parts[local(n.attr("ref"))] = true
+			for _, n := range s.tree.Descendants("element") {
+				parts[local(n.Attr("ref"))] = true
 			}
 		}
 	}

@@ -7,12 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // Map is a .btm file.
 type Map struct {
 	Artefact
-	tree *node
+	tree *xmldoc.Element
 }
 
 func (a *Application) readMap(file Artefact) error {
@@ -20,7 +22,7 @@ func (a *Application) readMap(file Artefact) error {
 	if err != nil {
 		return err
 	}
-	if tree.name() != "mapsource" {
+	if tree.Name.Local != "mapsource" {
 		return errors.New("it is not a map")
 	}
 	a.Maps = append(a.Maps, &Map{Artefact: file, tree: tree})
@@ -54,7 +56,7 @@ func (a *Application) TransformOf(name string, file *Map) *Transform {
 	a.findXSLT(t)
 	if file != nil {
 		t.Source, t.Target = a.treeType(file, "SrcTree"), a.treeType(file, "TrgTree")
-		t.Functoids, t.Scripts = len(file.tree.descendants("Functoid")), len(file.tree.descendants("ScripterCode"))
+		t.Functoids, t.Scripts = len(file.tree.Descendants("Functoid")), len(file.tree.Descendants("ScripterCode"))
 	}
 	source, target := a.typesInXSLT(t.XSLT)
 	if t.Source.Root == nil && source.Name != "" {
@@ -67,9 +69,9 @@ func (a *Application) TransformOf(name string, file *Map) *Transform {
 }
 
 func (a *Application) treeType(m *Map, which string) MessageType {
-	tree := m.tree.first(which)
-	name := tree.attr("RootNode_Name")
-	if s := a.SchemaAt(m.Path, tree.first("Reference").attr("Location")); s != nil && len(s.Roots) > 0 {
+	tree := m.tree.First(which)
+	name := tree.Attr("RootNode_Name")
+	if s := a.SchemaAt(m.Path, tree.First("Reference").Attr("Location")); s != nil && len(s.Roots) > 0 {
 		if root := s.root(cmp.Or(name, s.Roots[0].Name)); root != nil {
 			return root.Type()
 		}
@@ -120,7 +122,7 @@ func (a *Application) findXSLT(t *Transform) {
 	}
 }
 
-func (m *Map) customXSLT() string { return m.tree.first("CustomXSLT").attr("XsltPath") }
+func (m *Map) customXSLT() string { return m.tree.First("CustomXSLT").Attr("XsltPath") }
 
 const xsltNamespace = "http://www.w3.org/1999/XSL/Transform"
 
@@ -133,15 +135,15 @@ func (a *Application) typesInXSLT(text string) (source, target MessageType) {
 	if err != nil {
 		return source, target
 	}
-	templates := slices.DeleteFunc(stylesheet.all("template"), func(n *node) bool { return !rootPattern.MatchString(n.attr("match")) })
+	templates := slices.DeleteFunc(stylesheet.All("template"), func(n *xmldoc.Element) bool { return !rootPattern.MatchString(n.Attr("match")) })
 	if len(templates) != 1 {
 		return source, target
 	}
-	match := rootPattern.FindStringSubmatch(templates[0].attr("match"))
-	source = a.Type(stylesheet.attr(match[1]) + "#" + match[2])
+	match := rootPattern.FindStringSubmatch(templates[0].Attr("match"))
+	source = a.Type(stylesheet.Attr(match[1]) + "#" + match[2])
 	for _, n := range templates[0].Children {
-		if n.XMLName.Space != xsltNamespace {
-			return source, a.Type(n.XMLName.Space + "#" + n.name())
+		if n.Name.Space.String() != xsltNamespace {
+			return source, a.Type(n.Name.Space.String() + "#" + n.Name.Local)
 		}
 	}
 	return source, target
@@ -154,11 +156,11 @@ func (t *Transform) Origin(target []string) []string {
 		return nil
 	}
 	var origins [][]string
-	for _, link := range t.File.tree.descendants("Link") {
-		to := Steps(link.attr("LinkTo"))
+	for _, link := range t.File.tree.Descendants("Link") {
+		to := Steps(link.Attr("LinkTo"))
 		if slices.Equal(to, target) {
-			origins = append(origins, Steps(link.attr("LinkFrom")))
-			if link.attr("Compiler-Copy-Directive") != "" {
+			origins = append(origins, Steps(link.Attr("LinkFrom")))
+			if link.Attr("Compiler-Copy-Directive") != "" {
 				return nil
 			}
 		} else if to != nil && len(to) < len(target) && slices.Equal(to, target[:len(to)]) {

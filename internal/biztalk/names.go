@@ -16,10 +16,10 @@ func (a *Application) readProject(name string) error {
 	if err != nil {
 		return err
 	}
-	for _, group := range project.all("ItemGroup") {
+	for _, group := range project.All("ItemGroup") {
 		for _, item := range group.Children {
-			if namespace, typeName := item.value("Namespace"), item.value("TypeName"); namespace != "" && typeName != "" {
-				a.dotNetNames[strings.ToLower(join(name, item.attr("Include")))] = namespace + "." + typeName
+			if namespace, typeName := item.Value("Namespace"), item.Value("TypeName"); namespace != "" && typeName != "" {
+				a.dotNetNames[strings.ToLower(join(name, item.Attr("Include")))] = namespace + "." + typeName
 			}
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // Pipeline is a .btp file.
@@ -66,26 +68,26 @@ func (a *Application) readPipeline(file Artefact) error {
 	if err != nil {
 		return err
 	}
-	if root.first("Stages") == nil {
+	if root.First("Stages") == nil {
 		return errors.New("it has no stages")
 	}
-	p := &Pipeline{Artefact: file, Receives: strings.Contains(strings.ToLower(root.attr("PolicyFilePath")), "receive"), Components: components(root)}
+	p := &Pipeline{Artefact: file, Receives: strings.Contains(strings.ToLower(root.Attr("PolicyFilePath")), "receive"), Components: components(root)}
 	p.Receives = p.Receives || slices.ContainsFunc(p.Components, func(c Component) bool { return c.Disassembles })
 	a.Pipelines = append(a.Pipelines, p)
 	return nil
 }
 
 // components reads those of a .btp file, or of a port's own settings for one.
-func components(root *node) (all []Component) {
-	for _, stage := range root.all("Stages", "Stage") {
-		for _, n := range stage.all("Components", "Component") {
+func components(root *xmldoc.Element) (all []Component) {
+	for _, stage := range root.All("Stages", "Stage") {
+		for _, n := range stage.All("Components", "Component") {
 			c := Component{
-				Name: TypeName(n.attr("Name") + n.value("Name")), Disassembles: strings.EqualFold(stage.attr("CategoryId"), disassembleStage),
-				Settings: settingsOf(n.first("Properties")),
+				Name: TypeName(n.Attr("Name") + n.Value("Name")), Disassembles: strings.EqualFold(stage.Attr("CategoryId"), disassembleStage),
+				Settings: settingsOf(n.First("Properties")),
 			}
 			delete(c.Settings, "property")
-			for _, property := range n.all("Properties", "Property") {
-				c.Settings[strings.ToLower(property.attr("Name"))] = property.value("Value")
+			for _, property := range n.All("Properties", "Property") {
+				c.Settings[strings.ToLower(property.Attr("Name"))] = property.Value("Value")
 			}
 			all = append(all, c)
 		}
@@ -102,8 +104,8 @@ type PipelineUse struct {
 	overrides []Component
 }
 
-func pipelineUse(reference, settings *node) PipelineUse {
-	return PipelineUse{Name: TypeName(reference.attr("Name")), overrides: components(settings)}
+func pipelineUse(reference, settings *xmldoc.Element) PipelineUse {
+	return PipelineUse{Name: TypeName(reference.Attr("Name")), overrides: components(settings)}
 }
 
 // Components returns a pipeline's components as a port has set them up, and its file unless it

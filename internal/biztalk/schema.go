@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // Schema is an .xsd file, with BizTalk's annotations.
@@ -18,7 +20,7 @@ type Schema struct {
 	// Roots are the elements that a message can start with.
 	Roots []*Root
 
-	tree *node
+	tree *xmldoc.Element
 	// reachable is the schema and all that it refers to, once that has been worked out.
 	reachable []*Schema
 }
@@ -33,7 +35,7 @@ type Root struct {
 	// Distinguished counts its distinguished fields, which only orchestrations read.
 	Distinguished int
 
-	element *node
+	element *xmldoc.Element
 }
 
 // Promotion takes a property's value from a message.
@@ -100,47 +102,47 @@ func (a *Application) readSchema(file Artefact) error {
 	if err != nil {
 		return err
 	}
-	if tree.name() != "schema" {
+	if tree.Name.Local != "schema" {
 		return errors.New("it is not a schema")
 	}
-	info := &node{} // an editor's extension has an element of this name too
-	for _, n := range tree.all("annotation", "appinfo", "schemaInfo") {
+	info := &xmldoc.Element{} // an editor's extension has an element of this name too
+	for _, n := range tree.All("annotation", "appinfo", "schemaInfo") {
 		info.Attrs = append(info.Attrs, n.Attrs...)
 	}
-	s := &Schema{Artefact: file, Namespace: tree.attr("targetNamespace"), FlatFile: strings.EqualFold(info.attr("standard"), "Flat File"), tree: tree}
+	s := &Schema{Artefact: file, Namespace: tree.Attr("targetNamespace"), FlatFile: strings.EqualFold(info.Attr("standard"), "Flat File"), tree: tree}
 	a.Schemas = append(a.Schemas, s)
-	if info.attr("schema_type") == "property" {
+	if info.Attr("schema_type") == "property" {
 		s.Properties = map[string]string{}
-		for _, element := range tree.all("element") {
-			s.Properties[element.attr("name")] = a.simpleType(s, element)
+		for _, element := range tree.All("element") {
+			s.Properties[element.Attr("name")] = a.simpleType(s, element)
 		}
 		return nil
 	}
-	elements := tree.all("element")
-	if i := slices.IndexFunc(elements, func(n *node) bool { return n.attr("name") == info.attr("root_reference") }); i >= 0 {
+	elements := tree.All("element")
+	if i := slices.IndexFunc(elements, func(n *xmldoc.Element) bool { return n.Attr("name") == info.Attr("root_reference") }); i >= 0 {
 		elements = elements[i : i+1]
 	}
 	for _, element := range elements {
-		s.Roots = append(s.Roots, s.readRoot(element, isTrue(info.attr("is_envelope"))))
+		s.Roots = append(s.Roots, s.readRoot(element, isTrue(info.Attr("is_envelope"))))
 	}
 	return nil
 }
 
-func (s *Schema) readRoot(element *node, isEnvelope bool) *Root {
-	r := &Root{Schema: s, Name: element.attr("name"), element: element}
+func (s *Schema) readRoot(element *xmldoc.Element, isEnvelope bool) *Root {
+	r := &Root{Schema: s, Name: element.Attr("name"), element: element}
 	if isEnvelope {
-		r.BodyXPath = element.first("annotation", "appinfo", "recordInfo").attr("body_xpath")
+		r.BodyXPath = element.First("annotation", "appinfo", "recordInfo").Attr("body_xpath")
 	}
-	for _, property := range element.all("annotation", "appinfo", "properties", "property") {
-		prefix, name, promoted := strings.Cut(property.attr("name"), ":")
-		if isTrue(property.attr("distinguished")) || !promoted {
+	for _, property := range element.All("annotation", "appinfo", "properties", "property") {
+		prefix, name, promoted := strings.Cut(property.Attr("name"), ":")
+		if isTrue(property.Attr("distinguished")) || !promoted {
 			r.Distinguished++
 			continue
 		}
-		p := Promotion{Name: name, XPath: property.attr("xpath"), from: s}
-		for _, namespace := range s.tree.all("annotation", "appinfo", "imports", "namespace") {
-			if namespace.attr("prefix") == prefix {
-				p.Namespace, p.location = namespace.attr("uri"), namespace.attr("location")
+		p := Promotion{Name: name, XPath: property.Attr("xpath"), from: s}
+		for _, namespace := range s.tree.All("annotation", "appinfo", "imports", "namespace") {
+			if namespace.Attr("prefix") == prefix {
+				p.Namespace, p.location = namespace.Attr("uri"), namespace.Attr("location")
 			}
 		}
 		r.Promotions = append(r.Promotions, p)

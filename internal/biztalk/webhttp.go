@@ -16,8 +16,8 @@ func (t Transport) Operations() (operations []Operation, err error) {
 		return []Operation{{Method: mapping}}, nil
 	}
 	root, err := parseXML(mapping)
-	for _, n := range root.all("Operation") {
-		operations = append(operations, Operation{Method: n.attr("Method"), URL: n.attr("Url")})
+	for _, n := range root.All("Operation") {
+		operations = append(operations, Operation{Method: n.Attr("Method"), URL: n.Attr("Url")})
 	}
 	return operations, err
 }
@@ -25,9 +25,9 @@ func (t Transport) Operations() (operations []Operation, err error) {
 // Variable returns the property that gives a variable of an Operation's URL its value.
 func (t Transport) Variable(name string) (property, namespace string) {
 	root, _ := parseXML(t.Settings.Get("VariablePropertyMapping")) // with no mapping there is no property
-	for _, n := range root.all("Variable") {
-		if strings.EqualFold(n.attr("Name"), name) {
-			return n.attr("PropertyName"), n.attr("PropertyNamespace")
+	for _, n := range root.All("Variable") {
+		if strings.EqualFold(n.Attr("Name"), name) {
+			return n.Attr("PropertyName"), n.Attr("PropertyNamespace")
 		}
 	}
 	return "", ""
