@@ -52,6 +52,6 @@ func (g *Group) start(cmd *exec.Cmd) error {
 func (g *Group) Kill() { _ = syscall.Kill(-g.process.Pid, syscall.SIGKILL) }
 
 // Folder removes a folder if this process ends before it calls release.
-func Folder(path string) (release func()) {
-	return newWatch(`read -r _; rm -rf -- "$1"`, path).Release
-}
+func Folder(path string) (release func()) { return watchFolder(path).Release }
+
+func watchFolder(path string) watch { return newWatch(`read -r _; rm -rf -- "$1"`, path) }
