@@ -260,8 +260,8 @@ func TestHTTP_A101ReplyDoesNotOutlastTheCall(t *testing.T) {
 	_ = wantFailure(t, try(t, call), "101 Switching Protocols", permanent)
 }
 
-func TestHTTP_PassesOnOnlyAMediaTypeThatTheServerChose(t *testing.T) {
-	for stated, want := range map[string]string{"application/json": "application/json", "text/plain; charset=utf-8": "", "text/html": "", "nonsense;;": ""} {
+func TestHTTP_PassesOnAValidMediaType(t *testing.T) {
+	for stated, want := range map[string]string{"application/json": "application/json", "text/plain; charset=latin1": "text/plain; charset=latin1", "nonsense;;": ""} {
 		call := serve(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
 			w.Header().Set("Content-Type", stated)
 			fmt.Fprint(w, "{}")

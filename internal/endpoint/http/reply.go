@@ -15,7 +15,6 @@ import (
 	"net"
 	"net/http"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -44,11 +43,10 @@ func passReply(ctx context.Context, response *http.Response, take func(string, i
 	return err
 }
 
-// statedType is a reply's media type, or empty if it is one that servers give by default.
+// statedType is a reply's media type, or empty if it has none that can be used.
 func statedType(response *http.Response) string {
 	stated := response.Header.Get("Content-Type")
-	mediaType, _, err := mime.ParseMediaType(stated)
-	if err != nil || len(stated) > 200 || slices.Contains([]string{"text/plain", "text/html", "application/octet-stream"}, mediaType) {
+	if _, _, err := mime.ParseMediaType(stated); err != nil || len(stated) > 200 {
 		return ""
 	}
 	return stated
