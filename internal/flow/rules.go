@@ -49,6 +49,15 @@ type Reading struct {
 	// IsMessage marks the reading of one of the flow's own messages, whose file was in FileEncoding.
 	IsMessage    bool   `json:"-"`
 	FileEncoding string `json:"-"`
+	// Outside is set for a corrected message, whose totals are restated and not checked.
+	Outside *Outside `json:"-"`
+}
+
+// Outside holds the values that a message took from parts of its file that it lacks.
+// They stand in where a record of its correction has none.
+type Outside struct {
+	Key    string
+	Fields map[string]string
 }
 
 // readingRevision is that of the stored format.

@@ -8,6 +8,10 @@ type Shape struct {
 	Fields     []Field `json:"fields,omitempty"`
 	Where      string  `json:"where,omitempty"`
 	Totals     []Total `json:"totals,omitempty"`
+	// Choices divide a key's records among messages, unless the flow is Undivided: its convoys count
+	// their messages, so one that is disputed is suspended instead.
+	Choices   Choices `json:"choices,omitzero"`
+	Undivided bool    `json:"undivided,omitempty"`
 	// OutputEncoding is that of the messages; empty is UTF-8.
 	OutputEncoding string `json:"output_encoding,omitempty"`
 }

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// Version 1 has no second line of numbers, and no fields.
-	checkpointVersion = 2
+	// Version 1 has no second line of numbers, and no fields. Version 2 has no spreads.
+	checkpointVersion = 3
 	maxScannerBytes   = 256 << 20
 	maxDigestBytes    = 1 << 10
 )
@@ -47,7 +47,7 @@ func (s *Splitter) Save(w *wire.Writer) error {
 		r, m := s.table.rows.Get(ordinal), s.table.message(ordinal)
 		w.Bytes(m.Key)
 		w.Bytes(m.Fields)
-		w.Ints(int64(r.typ), r.records, r.bytes, r.expect, int64(r.seen), int64(r.place))
+		w.Ints(int64(r.typ), r.records, r.bytes, r.expect, int64(r.seen), int64(r.place), r.spread.Int())
 	}
 	w.Ints(int64(len(s.scopes.open)))
 	for _, open := range s.scopes.open {
@@ -100,6 +100,9 @@ func (s *Splitter) restoreMessages(r *wire.Reader, version int64) {
 		saved := row{
 			records: r.Int64(), bytes: r.Int64(), expect: r.Int64(),
 			seen: uint32(r.Int(len(s.scopes.envelope))), place: uint32(r.Int(count - 1)),
+		}
+		if version > 2 {
+			saved.spread = SpreadOf(r.Int64())
 		}
 		s.table.add(typ, key, s.fields, saved)
 		*s.scopes.members.At(int(saved.place)) = uint32(ordinal)

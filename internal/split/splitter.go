@@ -1,8 +1,9 @@
 // Package split turns a file into one stream of bytes for each message, in bounded memory.
 //
 // A message is the records with one type and key, up to the flow's limit, or one record if the
-// flow has neither. Its ordinal counts first appearances, from 0. Its stream is its whole
-// document, but for what format.Render changes.
+// flow has neither. A record that the flow would send another way starts its key's next message.
+// A message's ordinal counts first appearances, from 0. Its stream is its whole document,
+// but for what format.Render changes.
 package split
 
 import (
@@ -78,6 +79,7 @@ type Splitter struct {
 	firstOpen int
 	reserve   int64  // see measureReserve
 	fields    Fields // reused for each new message
+	judge     judge
 
 	segments   segments
 	unreported int // bytes of events since Options.Progress was called
@@ -114,7 +116,9 @@ func newSplitter(ctx context.Context, src record.Source, reading flow.Reading, o
 
 func (s *Splitter) open(checkpoint []byte) (*Splitter, error) {
 	var err error
-	s.scanner, err = format.Open(s.source.asSource(), s.reading, checkpoint)
+	if s.judge, err = s.newJudge(); err == nil {
+		s.scanner, err = format.Open(s.source.asSource(), s.reading, checkpoint)
+	}
 	if err != nil {
 		s.space.Close()
 		return nil, err
@@ -200,13 +204,7 @@ func (s *Splitter) addRecord(event *record.Event) error {
 	s.records++
 	switch event.Kind {
 	case record.Bad:
-		s.setAside++
-		text := event.Original
-		if text == nil {
-			text = event.Bytes[event.Joint:]
-		}
-		s.segments.filling.setAside(text, event.Fault)
-		return nil
+		return s.putAside(event, event.Fault)
 	case record.Filtered:
 		s.filtered++
 		// Counting it lets a file in which few records are wanted be checkpointed as often as any.
@@ -215,7 +213,16 @@ func (s *Splitter) addRecord(event *record.Event) error {
 	}
 
 	ordinal, found := s.table.find(event.Type, event.Key)
-	if !found || !s.takes(ordinal, len(event.Bytes)) {
+	if !found {
+		changed, fault := s.checkNewKey(event)
+		if fault != nil {
+			return s.putAside(event, fault)
+		}
+		if changed {
+			ordinal, found = s.table.find(event.Type, event.Key)
+		}
+	}
+	if !found || !s.takes(ordinal, len(event.Bytes)) || !s.agrees(ordinal, event) {
 		s.fields = s.fields[:0].append(event.Fields)
 		if err := s.checkRoom(event.Key); err != nil {
 			return err
@@ -234,6 +241,20 @@ func (s *Splitter) addRecord(event *record.Event) error {
 	r.records++
 	s.segments.filling.runOf(ordinal, r).records++
 	return s.segments.add(ordinal, r, text)
+}
+
+// putAside keeps a bad record apart, or returns its fault if the flow rejects the file for it.
+func (s *Splitter) putAside(event *record.Event, fault *record.Error) error {
+	if !s.reading.SetAside {
+		return fault
+	}
+	s.setAside++
+	text := event.Original
+	if text == nil {
+		text = event.Bytes[event.Joint:]
+	}
+	s.segments.filling.setAside(text, fault)
+	return nil
 }
 
 // checkRoom refuses a new message that the table has no room for.
@@ -325,7 +346,7 @@ func (s *Splitter) Message(ordinal int) (Message, error) {
 // Summary is valid after io.EOF.
 func (s *Splitter) Summary() Summary {
 	summary := Summary{Progress: s.Progress(), Summary: s.scanner.Summary()}
-	summary.Warnings = slices.Concat(summary.Warnings, s.oversized(), s.damagedKeys())
+	summary.Warnings = slices.Concat(summary.Warnings, s.oversized(), s.oddKeys())
 	if !s.checksumUnknown {
 		summary.Checksum = s.checksum
 	}

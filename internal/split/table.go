@@ -27,6 +27,7 @@ type Message struct {
 	Bytes   int64  // of its document
 	Expect  int64  // from its first record
 	Fields  Fields // likewise
+	Spread  Spread
 }
 
 // row is a message in the table. It has no pointers.
@@ -37,6 +38,8 @@ type row struct {
 	seen  uint32 // how much of the open scopes' envelope it has had
 	place uint32 // its index in scopes.members
 	run   uint32 // its index in the current segment's runs, if the run there is its own
+
+	spread Spread
 
 	typ, keyBytes, fieldsBytes uint16
 }
@@ -84,7 +87,7 @@ func (t *table) message(ordinal int) Message {
 	name := t.names.Slice(int(r.name), int(r.keyBytes)+int(r.fieldsBytes))
 	return Message{
 		Key: name[:r.keyBytes:r.keyBytes], Fields: name[r.keyBytes:],
-		Type: int(r.typ), Records: r.records, Bytes: r.bytes, Expect: r.expect,
+		Type: int(r.typ), Records: r.records, Bytes: r.bytes, Expect: r.expect, Spread: r.spread,
 	}
 }
 

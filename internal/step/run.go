@@ -13,6 +13,9 @@ import (
 	"github.com/debatch/debatch/internal/step/whole"
 )
 
+// NotNeeded is the status of a step whose when is false.
+const NotNeeded = "not needed"
+
 // A step whose process is killed is started again after a pause, up to maxDeaths times in all.
 const (
 	maxDeaths    = 5
@@ -43,7 +46,7 @@ func Run(ctx context.Context, endpoints outbound.Caller, call outbound.Call, kee
 
 func run(ctx context.Context, endpoints outbound.Caller, call outbound.Call, keep Keep) (outcome Outcome, err error) {
 	if needed, err := applies(call); !needed {
-		return Outcome{Receipt: outbound.Receipt{Status: "not needed"}}, err
+		return Outcome{Receipt: outbound.Receipt{Status: NotNeeded}}, err
 	}
 	var kept *result
 	if call.Step.Map {

@@ -64,6 +64,7 @@ type Entry struct {
 	Expect  int64 // see record.Event; from the message's first record
 	// Fields are those of its first record: at most record.MaxFields, of record.MaxFieldBytes each.
 	Fields map[string]string
+	Spread flow.Spread
 }
 
 // BadRecord is a record that was set aside: its line, offset, cause and text.

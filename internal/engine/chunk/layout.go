@@ -12,8 +12,8 @@ import (
 // the chunks that its manifest lists.
 const (
 	chunkVersion = 1
-	// An object of version 1 has no checksum, and its entries have no fields.
-	objectVersion = 2
+	// An object of version 1 has no checksum, and its entries have no fields. Those of version 2 have no spread.
+	objectVersion = 3
 
 	// chunkBytes keeps a chunk within an item even if it does not compress.
 	chunkBytes = 256 << 10

@@ -13,7 +13,7 @@ import (
 )
 
 // A page of the manifest holds the format version, the number of entries, the entries (key,
-// type, records, bytes, expect, fields), and as one byte string the spans of their text in file order.
+// type, records, bytes, expect, fields, spread), and as one byte string the spans of their text in file order.
 
 const maxSpanBytes = 256 << 20
 
@@ -57,6 +57,7 @@ func encodePage(number int, messages *split.Splitter, spans []byte) ([]byte, err
 			w.Bytes(m.Key)
 			w.Ints(int64(m.Type), m.Records, m.Bytes, m.Expect)
 			w.Bytes(m.Fields)
+			w.Ints(m.Spread.Int())
 		}
 		w.Bytes(spans)
 		return nil
@@ -84,8 +85,12 @@ func (s Set) readPage(ctx context.Context, ordinals []int) (page, error) {
 			if version > 1 {
 				fields = r.Bytes(fields, split.MaxFieldsBytes)
 			}
+			var spread split.Spread
+			if version > 2 {
+				spread = split.SpreadOf(r.Int64())
+			}
 			if next := len(p.entries); next < len(ordinals) && ordinals[next] == e.Ordinal {
-				e.Key, e.Fields = string(key), fields.Map(s.Reading.Fields)
+				e.Key, e.Fields, e.Spread = string(key), fields.Map(s.Reading.Fields), spread.Named(s.Reading.Fields)
 				p.entries = append(p.entries, e)
 			}
 		}

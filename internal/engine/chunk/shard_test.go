@@ -115,8 +115,8 @@ func (f fixture) damages(t *testing.T, name string) (all [][]byte) {
 
 func TestShard_RefusesACheckpointOfALaterFormat(t *testing.T) {
 	f := newFixture(200, 1)
-	f.replace(t, f.checkpointName(5), binary.LittleEndian.AppendUint32([]byte{3}, crc32.Checksum([]byte{3}, wire.Castagnoli)))
-	if _, _, err := f.Shard(t.Context(), source("<R/>"), 4, byKey, 5, Pace{}); err == nil || !strings.Contains(err.Error(), "format 3") {
+	f.replace(t, f.checkpointName(5), binary.LittleEndian.AppendUint32([]byte{4}, crc32.Checksum([]byte{4}, wire.Castagnoli)))
+	if _, _, err := f.Shard(t.Context(), source("<R/>"), 4, byKey, 5, Pace{}); err == nil || !strings.Contains(err.Error(), "format 4") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -82,16 +82,24 @@ func (s Stage) closeMerged(ctx context.Context, budget task.Budget, merged *stat
 	if merged.State == state.Skipped {
 		kind = state.EventSkipped
 	}
-	told, err := store.EachMember(ctx, s.Table, merged, merged.Merge.Told, func(m *state.Message) (bool, error) {
+	// Which records a repair took out is not known, so they count against the first members.
+	from, removed := merged.Merge.Told, merged.Removed()
+	if removed > 0 {
+		from = 0
+	}
+	told, err := store.EachMember(ctx, s.Table, merged, from, func(m *state.Message) (bool, error) {
 		if !budget.Fits(0) {
 			return false, nil
+		}
+		share := min(removed, m.Records)
+		if m.State != state.Skipped {
+			removed -= share
 		}
 		return true, s.UpdateMessage(ctx, m, func(ch *task.Change) error {
 			if m.Finished() || !m.Exists() {
 				return nil
 			}
-			m.Routes = merged.Routes
-			m.Finish(merged.State, state.Event{Time: ch.Now, Kind: kind, Text: "as part of " + merged.ID})
+			m.ShareOutcome(merged, share, state.Event{Time: ch.Now, Kind: kind, Text: "as part of " + merged.ID})
 			return lifecycle.MessageFinished(ctx, ch, m)
 		})
 	})

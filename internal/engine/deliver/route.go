@@ -23,7 +23,7 @@ const (
 // of each chosen route's convoy and advances this one, so every route gets the key's order.
 // Each of those convoys is queued, and Deliver runs again there: the route's steps, then send.
 func (c *consumer) route(ctx context.Context, ch *task.Change, convoy *state.Convoy, m *state.Message) (move, error) {
-	facts := condition.Facts{Key: m.Key, Type: m.Type, Records: m.Records, Fields: m.Fields}
+	facts := m.ConditionFacts("")
 	if slices.ContainsFunc(c.flow.Routes, func(r flow.Route) bool { return strings.Contains(r.When, "source") }) {
 		b, err := store.Batch(m.Batch).Get(ctx, c.Table)
 		if err != nil {

@@ -93,7 +93,7 @@ func (c *consumer) record(ctx context.Context, convoy *state.Convoy, m *state.Me
 		}
 		ch.After(func() {
 			c.Count(metric.MessagesDelivered, 1)
-			c.MessageLog(m).Info("message delivered", "position", m.Position, "records", m.Records)
+			c.MessageLog(m).Info("message delivered", "position", m.Position, "records", m.Holds())
 		})
 		return lifecycle.MessageFinished(ctx, ch, m)
 	})

@@ -155,10 +155,13 @@ func ReleasePaused(ctx context.Context, env *task.Env, scope string) error {
 }
 
 // FollowSteps brings a message's steps into line with its flow's config, and reports whether
-// any is still to be run. If the two cannot be matched for sure, it suspends the message.
-// A resend has none left once another has been delivered, whose version it takes.
+// any is still to be run. If the two cannot be matched for sure, or checkFields finds fault, it
+// suspends the message. A resend has none left once another has been delivered, whose version it takes.
 func FollowSteps(ctx context.Context, ch *task.Change, f *flow.Flow, m *state.Message) (pending bool, err error) {
-	if err := FollowResends(ctx, ch, m); err != nil || len(f.Steps) == 0 || m.Processed {
+	if err := FollowResends(ctx, ch, m); err != nil {
+		return false, err
+	}
+	if err := checkFields(ctx, ch, f, m); err != nil || m.State == state.Suspended || len(f.Steps) == 0 || m.Processed {
 		return false, err
 	}
 	moved, err := movedStep(ctx, ch, f, m)

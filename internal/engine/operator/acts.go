@@ -28,12 +28,12 @@ func checkResumable(id string, m *state.Message) error {
 	}
 }
 
-func (a decision) onMessage(ctx context.Context, id string, doc *state.Document) error {
+func (a decision) onMessage(ctx context.Context, id string, correction *state.Correction) error {
 	m, err := store.Message(id).Get(ctx, a.Table)
 	if err != nil {
 		return err
 	}
-	if m.State == state.Routed && !a.skips() && doc == nil {
+	if m.State == state.Routed && !a.skips() && correction == nil {
 		return a.resumeRoutes(ctx, m)
 	}
 	var refusal string
@@ -48,7 +48,7 @@ func (a decision) onMessage(ctx context.Context, id string, doc *state.Document)
 	case err != nil || a.skips():
 		return err
 	default:
-		return a.resumeMessage(ctx, m, doc)
+		return a.resumeMessage(ctx, m, correction)
 	}
 }
 
@@ -70,8 +70,8 @@ func (a decision) resumeRoutes(ctx context.Context, m *state.Message) error {
 	return nil
 }
 
-func (a decision) resumeMessage(ctx context.Context, m *state.Message, doc *state.Document) error {
-	m.Resume(a.change.Now, a.change.Overdue, a.by, doc)
+func (a decision) resumeMessage(ctx context.Context, m *state.Message, correction *state.Correction) error {
+	m.Resume(a.change.Now, a.change.Overdue, a.by, correction)
 	a.change.Put(m)
 	if m.WithConsumer() {
 		a.change.Send(m.Entry())

@@ -1,66 +1,98 @@
 package operator
 
 import (
-	"bufio"
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/debatch/debatch/internal/engine/document"
-	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/flow/condition"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/repair"
 )
 
 // CheckRepair refuses what ResumeWith would refuse, and changes nothing.
 func (o Operator) CheckRepair(ctx context.Context, id string, corrected record.Source) error {
-	_, err := o.repairable(ctx, id, corrected)
+	_, _, err := o.readRepair(ctx, id, corrected)
 	return err
 }
 
-func (o Operator) repairable(ctx context.Context, id string, corrected record.Source) (*state.Message, error) {
-	if state.KindOf(id) != state.KindMessage {
-		return nil, notNow(id, "only a message's document can be replaced; upload a corrected file instead")
-	}
-	m, err := store.Message(id).Get(ctx, o.Table)
+// ResumeWith resumes a message with a corrected document in place of the one it has, and with the
+// fields and records that are read from that. The message gets new idempotency keys, so that no
+// receiver drops the correction as a repeat.
+func (o Operator) ResumeWith(ctx context.Context, id string, d state.Decision, corrected record.Source) error {
+	m, read, err := o.readRepair(ctx, id, corrected)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := checkResumable(id, m); err != nil {
-		return nil, err
+	nonce := o.Nonce()
+	doc, err := document.Put(ctx, o.Objects, m.DocumentName(nonce), read.Write)
+	if err != nil {
+		return err
 	}
-	fault, err := o.repairFault(ctx, m, corrected)
-	if fault != "" {
-		return nil, notNow(id, corrected.Name+": "+fault)
+	if doc.Mapped = isMapped(m); read.MediaType != document.MediaType(doc, m.Syntax) {
+		doc.MediaType = read.MediaType
 	}
-	return m, err
+	correction := state.Correction{Document: doc, Records: read.Records, Fields: read.Fields, Spread: read.Spread, Found: read.Found, Nonce: nonce}
+	return o.apply(ctx, d, state.EventResumed, func(a decision) error { return a.onMessage(ctx, id, &correction) })
 }
 
-// ResumeWith resumes a message with a corrected document in place of the one it has.
-// The message gets new idempotency keys, so that no receiver drops the correction as a repeat.
-func (o Operator) ResumeWith(ctx context.Context, id string, d state.Decision, corrected record.Source) error {
-	m, err := o.repairable(ctx, id, corrected)
+func (o Operator) readRepair(ctx context.Context, id string, corrected record.Source) (m *state.Message, read repair.Result, err error) {
+	if state.KindOf(id) != state.KindMessage {
+		return nil, read, notNow(id, "only a message's document can be replaced; upload a corrected file instead")
+	}
+	if m, err = store.Message(id).Get(ctx, o.Table); err != nil {
+		return nil, read, err
+	}
+	if err := checkResumable(id, m); err != nil {
+		return nil, read, err
+	}
+	was, err := o.describe(ctx, m)
 	if err != nil {
-		return err
+		return nil, read, err
 	}
-	body, err := corrected.Open(0)
+	if isMapped(m) || m.IsMerged() || was.Reading.Types == nil {
+		read, err = repair.ReadChanged(ctx, corrected, was)
+	} else {
+		read, err = repair.Read(ctx, corrected, was)
+	}
+	if err == nil && (m.IsDelivery() || isMapped(m)) {
+		err = checkSameWay(m, was, read)
+	}
+	if fault, bad := errors.AsType[*record.Error](err); bad {
+		return nil, read, notNow(id, corrected.Name+": "+fault.Error())
+	}
+	return m, read, err
+}
+
+// describe leaves out a document that is lost or damaged.
+func (o Operator) describe(ctx context.Context, m *state.Message) (repair.Message, error) {
+	b, err := store.Batch(m.Batch).Get(ctx, o.Table)
+	was := repair.Message{
+		Source: b.Name(), Key: m.Key, Type: m.Type, Records: m.Holds(), Fields: m.Fields, Spread: m.Spread,
+		MediaType: document.MediaType(*cmp.Or(m.Document, &state.Document{}), m.Syntax),
+	}
 	if err != nil {
-		return err
+		return was, err
 	}
-	defer body.Close()
-	doc, err := document.PutFrom(ctx, o.Objects, m.DocumentName(o.Nonce()), body)
-	if err != nil {
-		return err
+	if b.Rules != nil {
+		was.Reading = m.Reading(b)
 	}
-	if m.Document != nil {
-		doc.MediaType, doc.Mapped = m.Document.MediaType, isMapped(m)
+	if m.Document == nil {
+		return was, nil
 	}
-	return o.apply(ctx, d, state.EventResumed, func(a decision) error { return a.onMessage(ctx, id, &doc) })
+	body := document.Body(o.Objects, *m.Document, m.Syntax)
+	body.Unpack = nil // so that Verify only reads
+	if err = body.Verify(ctx); err == nil {
+		was.Document = document.Source(ctx, body)
+	} else if document.IsLost(err) {
+		err = nil
+	}
+	return was, err
 }
 
 // isMapped reports whether a step may have changed the form of a message's document.
@@ -69,91 +101,24 @@ func isMapped(m *state.Message) bool {
 	return m.Document != nil && (m.Document.Mapped || m.Document.CRC32C == 0 && m.Step > 0)
 }
 
-// repairFault says why a document cannot take the place of a message's, or returns "".
-func (o Operator) repairFault(ctx context.Context, m *state.Message, corrected record.Source) (fault string, err error) {
-	b, err := store.Batch(m.Batch).Get(ctx, o.Table)
+// checkSameWay refuses a correction that would have gone another way, when it is too late for that.
+// A message that has yet to be routed is in time for its routes.
+func checkSameWay(m *state.Message, was repair.Message, read repair.Result) error {
+	pinned := was.Reading.Choices
+	past := flow.Choices{Steps: pinned.Steps}
+	if m.Route != "" {
+		past.Routes = pinned.Routes
+	}
+	chooser, err := condition.NewChooser(past, was.Reading.FieldNames())
 	if err != nil {
-		return "", err
+		return err
 	}
-	if isMapped(m) || m.IsMerged() || b.Rules == nil {
-		fault, err = o.checkForm(ctx, m, corrected)
-	} else {
-		err = format.Check(corrected, b.Rules.Reading)
-		if bad, isBad := errors.AsType[*record.Error](err); isBad {
-			return bad.Error(), nil
-		}
+	before := m.ConditionFacts(was.Source)
+	after := before
+	after.Fields = read.Fields
+	if field := chooser.Disagreement(before, after); field != "" {
+		return &record.Error{Cause: fmt.Sprintf("its field %s is %q, and the message has come this way because that was %q: skip it, and upload the corrected records",
+			field, after.Fields[field], before.Fields[field])}
 	}
-	if fault != "" || err != nil || b.Rules == nil || m.Key == "" {
-		return fault, err
-	}
-	if other := otherKey(corrected, b.Rules.Reading, m.Key); other != "" {
-		return fmt.Sprintf("it holds a record of key %q, and the message's key is %q: to change a key, skip the message and upload a corrected file", other, m.Key), nil
-	}
-	return "", nil
-}
-
-// checkForm wants a document that is not empty, and is well-formed XML or JSON if the one
-// that it replaces was, or if it looks like either.
-func (o Operator) checkForm(ctx context.Context, m *state.Message, corrected record.Source) (fault string, err error) {
-	body, err := corrected.Open(0)
-	if err != nil {
-		return "", err
-	}
-	defer body.Close()
-	text := bufio.NewReader(body)
-	if start, _ := text.Peek(text.Size()); len(bytes.Trim(start, " \t\r\n\ufeff")) == 0 {
-		return "the document is empty: to deliver nothing, skip the message", nil
-	}
-	form, syntaxErr := document.WellFormed(text)
-	want := ".xml" // of a merged message that has no document yet
-	if m.Document != nil {
-		if want, err = o.formOf(ctx, m); err != nil {
-			return "", err
-		}
-	}
-	switch {
-	case want != "" && form != want:
-		return fmt.Sprintf("the message's document is %s, and this is not", strings.ToUpper(want[1:])), nil
-	case syntaxErr != nil && (want != "" || form == document.Extension(*m.Document, m.Syntax)):
-		return syntaxErr.Error(), nil
-	default:
-		return "", nil
-	}
-}
-
-// formOf is ".xml" or ".json" if a message's document is well-formed as that.
-func (o Operator) formOf(ctx context.Context, m *state.Message) (string, error) {
-	stored, err := document.Open(ctx, o.Objects, *m.Document)
-	if errors.Is(err, port.ErrNotFound) {
-		return "", nil
-	}
-	if err != nil {
-		return "", err
-	}
-	defer stored.Close()
-	if form, syntaxErr := document.WellFormed(stored); syntaxErr == nil {
-		return form, nil
-	}
-	return "", nil
-}
-
-// otherKey returns a key in a document that is not the wanted one. A document that the flow's
-// rules cannot read, as after a map, has none.
-func otherKey(src record.Source, reading flow.Reading, want string) string {
-	reading = format.OfMessage(reading)
-	reading.SetAside = true
-	scanner, err := format.Open(src, reading, nil)
-	if err != nil {
-		return ""
-	}
-	defer scanner.Close()
-	for {
-		event, err := scanner.Next()
-		if err != nil {
-			return ""
-		}
-		if event.Kind == record.Record && event.Key != nil && string(event.Key) != want {
-			return string(event.Key)
-		}
-	}
+	return nil
 }

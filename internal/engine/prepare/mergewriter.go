@@ -72,22 +72,13 @@ func (w *mergeWriter) copyMember(ctx context.Context, to io.Writer, member *stat
 	case state.Numbered, state.Suspended:
 		return errUnassembled
 	}
-	w.records += member.Records
+	w.records += member.Holds()
 	reading, err := w.readingOf(ctx, member)
 	if err != nil {
 		return err
 	}
 	stored := document.Body(w.Objects, *member.Document, member.Syntax)
-	err = format.WriteMember(to, record.Source{Open: func(offset int64) (io.ReadCloser, error) {
-		r, err := stored.Reader(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := io.CopyN(io.Discard, r, offset); err != nil {
-			return nil, errors.Join(err, r.Close())
-		}
-		return r, nil
-	}}, reading)
+	err = format.WriteMember(to, document.Source(ctx, stored), reading)
 	if _, malformed := errors.AsType[*record.Error](err); malformed {
 		// Damage shows as bad syntax before the checksum is reached.
 		return cmp.Or(stored.Verify(ctx), err)
@@ -107,7 +98,7 @@ func (w *mergeWriter) readingOf(ctx context.Context, member *state.Message) (flo
 		}
 		w.batch = b
 	}
-	return w.batch.Reading(), nil
+	return member.Reading(w.batch), nil
 }
 
 // wrapper returns what stands before a merged document's members, and after them.

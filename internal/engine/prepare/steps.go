@@ -12,6 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/step"
 )
 
 // stepper takes one message through its steps. It works under the message's lease, and stores
@@ -132,7 +133,7 @@ func (s *stepper) runStep(ctx context.Context) stepResult {
 		call := s.MessageCall(s.flow, configured[i].Endpoint, m.Steps.Calls[i].Key, m, result.document)
 		call.Step, call.Source = configured[i], s.batch.Name()
 		if s.batch.Rules != nil {
-			call.Reading = new(s.batch.Reading())
+			call.Reading = new(m.Reading(s.batch))
 		}
 		attempt, mapped, err := s.CallStep(ctx, call, m, result.document)
 		result.attempt, result.failure, result.err = attempt.Event, attempt.Failure, err
@@ -172,8 +173,8 @@ func (s *stepper) record(ctx context.Context, ch *task.Change, result stepResult
 		}
 		return nil
 	}
-	for _, i := range result.calls {
-		m.Steps.Calls[i].Done = true
+	for n, i := range result.calls {
+		m.Steps.Calls[i].Done, m.Steps.Calls[i].Needless = true, result.history[n].Status == step.NotNeeded
 	}
 	m.Step, m.Tries = m.Step+1, state.Tries{}
 	m.Document = &result.document // rule: a step's result is stored

@@ -108,6 +108,8 @@ func (c *Counts) count(ordinal int, m *state.Message, own effective) {
 	switch own.state {
 	case state.Delivered:
 		c.delivered.add(m)
+		c.delivered.records -= m.Removed()
+		c.skipped.records += m.Removed()
 	case state.Skipped:
 		c.skipped.add(m)
 	case state.Suspended:
@@ -121,7 +123,7 @@ func (c *Counts) count(ordinal int, m *state.Message, own effective) {
 		c.open, routes = append(c.open, ordinal), &c.unfinished
 	}
 	for _, route := range own.routes {
-		routes.add(routeCountOf(route, m.Records))
+		routes.add(routeCountOf(route, m))
 	}
 }
 

@@ -100,7 +100,7 @@ func (r Reporter) describe(m *state.Message, own effective) Message {
 	view := Message{
 		ID: m.ID, Flow: m.Flow, Key: m.Key, Type: m.Type, Batch: m.Batch,
 		ConvoyID: m.ConvoyKey().ID(), Position: m.Position, Convoy: facts.Convoy, Sequence: facts.Sequence,
-		Records: m.Records, Fields: m.Fields, State: own.state, HeldBy: own.heldBy, StepsDone: m.Step,
+		Records: m.Holds(), Fields: m.Fields, State: own.state, HeldBy: own.heldBy, StepsDone: m.Step,
 		Attempts: m.Tries.Failed, Cause: m.Tries.Cause, Updated: last.Time,
 		Route: m.Route, Resend: m.Resend, Routes: own.routes, Resends: m.Resends, member: m.MergedInto != "",
 	}

@@ -18,11 +18,15 @@ type RouteCount struct {
 	Skipped   int64  `json:"skipped"`
 }
 
-func routeCountOf(route RouteState, records int64) RouteCount {
+func routeCountOf(route RouteState, m *state.Message) RouteCount {
+	records := m.Records
 	count := RouteCount{Name: route.Name, Records: records}
 	switch route.State {
 	case state.Delivered:
-		count.Delivered = records
+		if i := slices.IndexFunc(m.Routes, func(r state.RouteOutcome) bool { return r.Name == route.Name }); i >= 0 {
+			count.Skipped = m.Routes[i].Removed
+		}
+		count.Delivered = records - count.Skipped
 	case state.Skipped:
 		count.Skipped = records
 	case state.Suspended:

@@ -182,7 +182,7 @@ func (r *gatherer) end(ctx context.Context, ch *task.Change, g *state.Gathering,
 	m.ID, m.Flow, m.Batch, m.Key, m.OneConvoy = id, g.Flow, ended.LastBatch, g.Key, ended.Rules.OneConvoy
 	m.Syntax, m.Records, m.Generation, m.State = flow.XML, ended.Records, g.Generation, state.Numbered
 	m.Merge = &state.Merge{Root: ended.Rules.Merge, Namespaces: ended.Rules.MergeNamespaces, Members: ended.Messages}
-	m.Fields = ended.Fields
+	m.Fields, m.Mixed = ended.Fields, ended.Mixed
 	m.Log(state.Event{Time: ch.Now, Kind: state.EventEnded, Text: "by " + reason})
 	r.wake(ch, m)
 	return r.assignPosition(ctx, ch, m, ended.ForcedEnd)

@@ -163,7 +163,7 @@ func (s *numbering) unnumbered(ctx context.Context, ch *task.Change) (fresh []*s
 func fillMessage(m *state.Message, b *state.Batch, entry chunk.Entry) *state.Message {
 	m.ID, m.Flow, m.Batch, m.Ordinal = state.MessageID(b.ID, entry.Ordinal), b.Flow(), b.ID, entry.Ordinal
 	m.Key, m.Type, m.Records, m.Expect = entry.Key, b.Rules.Reading.Types[entry.Type].Name, entry.Records, entry.Expect
-	m.Bytes, m.Fields = entry.Bytes, entry.Fields
+	m.Bytes, m.Fields, m.Spread = entry.Bytes, entry.Fields, entry.Spread
 	m.Syntax, m.OneConvoy, m.State = b.Rules.Reading.Format, b.Rules.Ordering.OneConvoy, state.Numbered
 	return m
 }

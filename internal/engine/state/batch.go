@@ -274,7 +274,8 @@ func (b *Batch) CountFinished(m *Message) {
 		b.Tally.SkippedMessages++
 		b.Tally.Skipped += m.Records
 	} else {
-		b.Tally.Delivered += m.Records
+		b.Tally.Delivered += m.Records - m.Removed()
+		b.Tally.Skipped += m.Removed()
 	}
 	for _, route := range m.Routes {
 		if b.Tally.Routes == nil {
@@ -282,7 +283,8 @@ func (b *Batch) CountFinished(m *Message) {
 		}
 		tally := b.Tally.Routes[route.Name]
 		if route.State == Delivered {
-			tally.Delivered += m.Records
+			tally.Delivered += m.Records - route.Removed
+			tally.Skipped += route.Removed
 		} else {
 			tally.Skipped += m.Records
 		}

@@ -17,6 +17,8 @@ type RouteOutcome struct {
 	Name string `json:"name"`
 	// State is Delivered or Skipped, or empty until then.
 	State MessageState `json:"state,omitempty"`
+	// Removed is its delivery's: see Message.Removed.
+	Removed int64 `json:"removed,omitempty"`
 }
 
 // DeliveryID names a message's delivery along a route.
@@ -89,7 +91,8 @@ func (m *Message) delivery(suffix string, event Event) *Message {
 // takeContent copies another message's document, and what is known of it.
 func (m *Message) takeContent(from *Message) {
 	m.Document, m.Type, m.Syntax = from.Document, from.Type, from.Syntax
-	m.Records, m.Bytes, m.Fields = from.Records, from.Bytes, from.Fields
+	m.Records, m.Bytes, m.Repair = from.Records, from.Bytes, from.Repair
+	m.Fields, m.Spread = from.Fields, from.Spread
 }
 
 // RouteTo hands a ready message to some routes, and returns its deliveries, which have no place yet.
@@ -111,7 +114,7 @@ func (m *Message) RouteTo(routes []string, event Event) (deliveries []*Message) 
 func (m *Message) RouteFinished(d *Message, event Event) {
 	for i := range m.Routes {
 		if m.Routes[i].Name == d.Route {
-			m.Routes[i].State = d.State
+			m.Routes[i].State, m.Routes[i].Removed = d.State, d.Removed()
 		}
 	}
 	anyIs := func(s MessageState) bool {

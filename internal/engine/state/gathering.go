@@ -46,8 +46,9 @@ type OpenConvoy struct {
 	Counted   int64            `json:"counted"`         // members, start messages aside
 	Expect    int64            `json:"expect,omitempty"`
 	LastBatch string           `json:"last_batch,omitempty"`
-	// Fields are those of its first member, which a merged message takes.
+	// Fields and Mixed are its members' together, which a merged message takes: see JoinFields.
 	Fields map[string]string `json:"fields,omitempty"`
+	Mixed  []string          `json:"mixed,omitempty"`
 
 	ForcedEnd *ForcedEnd `json:"verdict,omitempty"`
 }
@@ -269,9 +270,9 @@ func (g *Gathering) Take(arrival *Link, m *Message) {
 	switch {
 	case o.Rules.Merge != "":
 		m.MergedInto = g.MergedID(g.Generation)
-		if o.Messages == 1 {
-			o.Fields = m.Fields
-		}
+		var differing []string
+		o.Fields, differing = JoinFields(o.Fields, m.Fields)
+		o.Mixed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Mixed, m.Mixed, differing))))
 	case o.Rules.End.Set():
 		m.Sequence = o.Messages
 	}

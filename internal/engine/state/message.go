@@ -58,6 +58,7 @@ type Message struct {
 	Bytes   int64             `json:"bytes,omitempty"`  // of its first document; zero if that is not known
 	Expect  int64             `json:"expect,omitempty"` // the count that a start message states
 	Fields  map[string]string `json:"fields,omitempty"`
+	flow.Spread
 	// OneConvoy means that its convoy is the flow's, not its key's.
 	OneConvoy bool `json:"one_convoy,omitempty"`
 
@@ -90,6 +91,8 @@ type Message struct {
 
 	// Revision counts the times that a document was corrected after a receiver may have seen it.
 	Revision int `json:"revision,omitempty"`
+	// Repair is nil unless an operator has corrected the document.
+	Repair *Repair `json:"repair,omitempty"`
 	// Nonce is new for each resend and repair. It keeps their idempotency keys apart from those of
 	// a like decision that a restored store has forgotten.
 	Nonce string `json:"nonce,omitempty"`
@@ -203,7 +206,7 @@ func (m *Message) Facts(call string) outbound.Facts {
 	facts := outbound.Facts{
 		IdempotencyKey: m.ID + "-" + origin + "-" + call,
 		ID:             m.Original(), Route: m.Route, Resend: m.Resend, Flow: m.Flow, Batch: m.Batch, Key: m.Key, Type: m.Type,
-		Convoy: max(m.Generation, 1), Sequence: m.Position, Records: m.Records,
+		Convoy: max(m.Generation, 1), Sequence: m.Position, Records: m.Holds(),
 	}
 	if m.Revision > 0 {
 		facts.IdempotencyKey += "-r" + strconv.Itoa(m.Revision)
@@ -316,21 +319,13 @@ func (m *Message) Suspend(s Suspension) {
 }
 
 // Resume carries on from the persistence point, with a new round of attempts.
-// doc, if not nil, replaces the document as it stood there.
-func (m *Message) Resume(now, due time.Time, d Decision, doc *Document) {
+// correction, if not nil, replaces the document as it stood there.
+func (m *Message) Resume(now, due time.Time, d Decision, correction *Correction) {
 	if m.State == Suspended {
 		m.State = m.SuspendedIn
 	}
-	if doc != nil {
-		// Whatever became of the last try, no receiver may take the correction for a repeat.
-		if m.Document != nil && m.Document.SHA256 != doc.SHA256 { // rule: a correction has new keys
-			m.Revision, m.Refused = m.Revision+1, nil
-		}
-		m.Log(Event{Time: now, Kind: EventRepaired, By: d.By, SHA256: doc.SHA256, Before: m.Document, After: doc})
-		m.Document = doc
-		if m.State == Numbered {
-			m.State = Assembled
-		}
+	if correction != nil {
+		m.correct(now, d, *correction)
 	}
 	m.SuspendedIn, m.Suspension, m.Tries, m.Lease = "", nil, Tries{}, Lease{}
 	m.Faults, m.Rebuilds = Faults{}, 0

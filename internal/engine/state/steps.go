@@ -29,6 +29,8 @@ type StepCall struct {
 	// Key ends its idempotency key. It stays, wherever the call is moved.
 	Key  string `json:"key"`
 	Done bool   `json:"done,omitempty"`
+	// Needless means that it is done because its when was false.
+	Needless bool `json:"needless,omitempty"`
 }
 
 func (c StepCall) String() string {
@@ -71,7 +73,7 @@ func (s Steps) Follow(steps []flow.Step) (next Steps, doubt string) {
 	var added []int
 	for i := range next.Calls {
 		if k := matches[i]; k >= 0 {
-			next.Calls[i].Key, next.Calls[i].Done = known[k].Key, known[k].Done
+			next.Calls[i].Key, next.Calls[i].Done, next.Calls[i].Needless = known[k].Key, known[k].Done, known[k].Needless
 			continue
 		}
 		added = append(added, i)

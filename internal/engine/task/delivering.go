@@ -48,7 +48,7 @@ func (d *delivering) add(env *Env, m *state.Message) (_ state.Delivering, due bo
 		count.Time, d.batches[m.Batch] = now, count
 	}
 	count.Messages++
-	count.Records += m.Records
+	count.Records += m.Records - m.Removed()
 	if now.Sub(count.Time) < deliveringInterval {
 		return *count, false
 	}

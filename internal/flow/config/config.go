@@ -143,6 +143,8 @@ func (d *decoder) flow(n *node, check Check) *flow.Flow {
 	d.resolveSteps(n, f)
 	d.checkTimeout(cmp.Or(n.child("timeout"), n.child("steps")), f)
 	d.checkPlaceholders(n, f)
+	f.Reading.Choices = f.AllChoices()
+	f.Reading.Undivided = !f.Reading.Choices.IsZero() && f.Ordering.Gathers()
 	f.Warnings = slices.Concat(f.Warnings, needlessOptions(n, f), emptyRoutes(d.used, f))
 	if d.err == nil && check != nil {
 		if err := check(f.Reading); err != nil {

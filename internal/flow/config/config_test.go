@@ -198,7 +198,7 @@ func TestParse_RefusesAFlow(t *testing.T) {
 	for _, c := range []struct{ name, lines, line, want string }{
 		{"mistyped key", "recod: A", "3", `did you mean "record"?`},
 		{"dash for underscore", "on-failure: stop", "3", `did you mean "on_failure"?`},
-		{"unknown key", "destination: x", "3", "concurrency, convoy, count"},
+		{"unknown key", "destination: x", "3", "columns_in, concurrency"},
 		{"unknown inner key", "retry:\n  atempts: 3", "4", `"atempts" in retry: did you mean "attempts"?`},
 		{"key set twice", "record: A\nrecord: B", "4", "already set at debatch.yaml:3"},
 		{"bare attribute", "record: A\nkey: @id", "4", `as in key: "@id"`},

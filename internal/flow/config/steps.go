@@ -190,12 +190,9 @@ func (d *decoder) resolveConversion(n *node, f *flow.Flow) {
 	if err := format.CheckRecords(f.Reading); err != nil {
 		d.fail(converts, "%w", err)
 	}
-	switch {
-	case all:
+	if all {
 		// The envelope may name the values, as a header row does, and the conversion leaves it out.
 		f.Reading.NoEnvelope = false
-	case f.Reading.NoEnvelope && f.Reading.Format == flow.CSV && f.Reading.Flat.Columns == nil:
-		d.fail(converts, "convert needs the header row, which envelope: none leaves out: remove envelope, or convert every message")
 	}
 }
 

@@ -73,7 +73,7 @@ func compileMatch(text string) (*regexp.Regexp, error) {
 // none reports whether the format's own events need no change and no check.
 func (r *rules) none() bool {
 	matches := slices.ContainsFunc(r.Types, func(t flow.Type) bool { return len(t.Match) > 0 })
-	return !matches && !r.RejectEmpty && r.where == nil && r.encoder == nil && len(r.Fields) == 0 && len(r.Totals) == 0
+	return !matches && r.Outside == nil && !r.RejectEmpty && r.where == nil && r.encoder == nil && len(r.Fields) == 0 && len(r.Totals) == 0
 }
 
 // checkEncoding says why text cannot be written in the flow's output encoding, if it cannot.

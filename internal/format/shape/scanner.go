@@ -21,6 +21,8 @@ type scanner struct {
 	state
 	facts condition.Facts
 	key   []byte
+	// keySupplied means that the latest record has the key of flow.Outside, to which no pattern applies.
+	keySupplied bool
 }
 
 // state is the checkpoint, a stored format.
@@ -30,8 +32,7 @@ type state struct {
 	// Refused is why the latest record was set aside here, if it was.
 	Refused *record.Error `json:"refused,omitempty"`
 	Ledger  ledger        `json:"ledger,omitzero"`
-	// Wanted means that where has been true of a record. Until then, Filled has a bit for each field that has had a value.
-	Wanted bool   `json:"wanted,omitempty"`
+	// Filled has a bit for each field that has had a value.
 	Filled uint32 `json:"filled,omitempty"`
 }
 
@@ -72,8 +73,11 @@ func (s *scanner) Next() (*record.Event, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.noteFilled(event)
 	s.HasRecords = s.HasRecords || event.Kind >= record.Record
-	if len(s.Totals) > 0 {
+	if s.Outside != nil {
+		s.supply(event)
+	} else if len(s.Totals) > 0 {
 		if err := s.checkTotals(event); err != nil {
 			return nil, err
 		}
@@ -101,6 +105,18 @@ func (s *scanner) Next() (*record.Event, error) {
 	return event, nil
 }
 
+// supply gives a record of a corrected message the values that it cannot have.
+func (s *scanner) supply(event *record.Event) {
+	if s.keySupplied = event.Kind == record.Bad && event.Keyless && s.Outside.Key != ""; s.keySupplied {
+		event.Kind, event.Key, event.Fault, event.Keyless = record.Record, []byte(s.Outside.Key), nil, false
+	}
+	for i, value := range event.Fields {
+		if len(value) == 0 {
+			event.Fields[i] = []byte(s.Outside.Fields[s.Fields[i].Name])
+		}
+	}
+}
+
 // judge gives a record its final key and kind, or says why it is bad.
 func (s *scanner) judge(event *record.Event) (cause string) {
 	if cause := s.matchKey(event); cause != "" {
@@ -126,7 +142,7 @@ func (s *scanner) judge(event *record.Event) (cause string) {
 // matchKey replaces each part of the key that has a pattern with what the pattern's group matches.
 func (s *scanner) matchKey(event *record.Event) (cause string) {
 	patterns := s.patterns[event.Type]
-	if patterns == nil {
+	if patterns == nil || s.keySupplied {
 		return ""
 	}
 	parts := record.KeyParts(event.Key, len(patterns))
@@ -172,8 +188,10 @@ func (s *scanner) finish() error {
 		}
 		return &record.Error{Line: 1, Cause: cause + ": the flow has on_empty: reject, so check that this is the right file for it"}
 	}
-	if err := s.checkFileTotals(); err != nil {
-		return err
+	if s.Outside == nil {
+		if err := s.checkFileTotals(); err != nil {
+			return err
+		}
 	}
 	return io.EOF
 }

@@ -2,7 +2,9 @@ package shape
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/debatch/debatch/internal/flow/condition"
 	"github.com/debatch/debatch/internal/format/record"
 )
 
@@ -13,12 +15,10 @@ func (s *scanner) filter(event *record.Event) error {
 	}
 	s.facts.Key, s.facts.Type = string(event.Key), s.Types[event.Type].Name
 	for i, value := range event.Fields {
-		if s.facts.Fields[s.Fields[i].Name] = string(value); len(value) > 0 && !s.Wanted {
-			s.Filled |= 1 << i
-		}
+		s.facts.Fields[s.Fields[i].Name] = string(value)
 	}
 	wanted, err := s.where.Holds(s.facts)
-	if s.Wanted = s.Wanted || wanted; err == nil && !wanted {
+	if err == nil && !wanted {
 		event.Kind, event.Fault = record.Filtered, nil
 	}
 	return err
@@ -30,15 +30,29 @@ func (s *scanner) leavesOutKeyless(event *record.Event) bool {
 	return s.filter(event) == nil && event.Kind == record.Filtered
 }
 
-// Summary warns of what looks like a misspelled place, if that may be why there are no messages.
+func (s *scanner) noteFilled(event *record.Event) {
+	for i, value := range event.Fields {
+		if len(value) > 0 {
+			s.Filled |= 1 << i
+		}
+	}
+}
+
+// Summary warns of each field that the flow decides by, and that no record has.
 func (s *scanner) Summary() record.Summary {
 	summary := s.Scanner.Summary()
-	if s.where == nil || s.Wanted || !s.HasRecords {
+	choices := s.Choices
+	if s.Where != "" {
+		choices.Steps = append(slices.Clip(choices.Steps), s.Where)
+	}
+	chooser, err := condition.NewChooser(choices, s.FieldNames())
+	if err != nil || !s.HasRecords { // the config has compiled them all
 		return summary
 	}
 	for i, field := range s.Fields {
-		if s.Filled&(1<<i) == 0 {
-			summary.Warnings = append(summary.Warnings, fmt.Sprintf("where leaves out every record, and the field %s is empty in all: check its place, %q", field.Name, field.At))
+		if s.Filled&(1<<i) == 0 && chooser.Uses(field.Name) {
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf(
+				"the flow decides by the field %s, which is empty in every record: check the spelling and letter case of its place, %q", field.Name, field.At))
 		}
 	}
 	return summary

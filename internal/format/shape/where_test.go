@@ -29,7 +29,7 @@ func TestWhere_LeavesOutRecordsThatHaveNoKey(t *testing.T) {
 
 func TestWhere_WarnsOfAFieldThatIsNeverThere(t *testing.T) {
 	formattest.Run(t, []formattest.Case{
-		{Name: "misspelled", Flow: `record: r, fields: {s: Stauts}, where: 's == "new"'`, File: "<b><r><Status>new</Status></r></b>", Warning: `the field s is empty in all: check its place, "Stauts"`},
+		{Name: "misspelled", Flow: `record: r, fields: {s: Stauts}, where: 's == "new"'`, File: "<b><r><Status>new</Status></r></b>", Warning: `the field s, which is empty in every record: check the spelling and letter case of its place, "Stauts"`},
 		{Name: "nothing is wanted", Flow: `record: r, fields: {s: Status}, where: 's == "new"'`, File: "<b><r><Status>old</Status></r><r/></b>"},
 		{Name: "a name with a dash", Flow: `record: r, fields: {my-s: Status}, where: 'my-s == "new"'`, Fault: `$env["my-s"]`},
 		{Name: "which $env reads", Flow: `record: r, envelope: none, fields: {my-s: .}, where: '$env["my-s"] == "new"'`, File: "<b><r>new</r><r/></b>", Want: formattest.Files{"1.xml": "<r>new</r>"}},

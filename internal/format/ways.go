@@ -1,0 +1,135 @@
+package format
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format/input"
+	"github.com/debatch/debatch/internal/format/json"
+	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/format/shape"
+	"github.com/debatch/debatch/internal/format/xml"
+)
+
+// Way is one way to read a document.
+type Way struct {
+	Source  record.Source
+	Reading flow.Reading
+	// Encoding is the one that the document is taken to be in, unless it says otherwise.
+	Encoding string
+}
+
+// Ways lists how a correction of a message of some type may be written, the likeliest first: as a
+// file of its flow, or as the message is; in the encoding of either, or as an editor saves UTF-8.
+func Ways(corrected record.Source, reading flow.Reading, typ string) (ways []Way, err error) {
+	f := Named(reading.Format)
+	if f.Opaque {
+		return []Way{{Source: corrected, Reading: reading}}, nil
+	}
+	if corrected, err = input.Unpack(corrected); err != nil {
+		return nil, err
+	}
+	encodings := slices.Compact([]string{reading.Encoding, reading.OutputEncoding})
+	if plain, err := IsUTF8(corrected); err != nil {
+		return nil, err
+	} else if plain {
+		encodings = []string{"utf-8"}
+	}
+	for _, label := range encodings {
+		file := reading
+		file.Encoding, file.Count, file.NumberAt, file.RejectEmpty = label, "", "", false
+		both := []Way{{corrected, file, label}, AsMessage(corrected, reading, typ, label)}
+		// A file's reading could take a bare row for a header, XML for a flat file, or a letter for two columns.
+		translated := f.MediaType == xml.Format.MediaType && f.Name != flow.XML
+		if reading.NoEnvelope && !IsTree(reading) || translated || reading.Encoding != "" && label != reading.Encoding {
+			slices.Reverse(both)
+		}
+		ways = append(ways, both...)
+	}
+	return ways, nil
+}
+
+// AsMessage is the way to read a flow's own message of some type, with the flow's keys, fields and shape.
+func AsMessage(src record.Source, reading flow.Reading, typ, label string) Way {
+	message := shape.OfMessage(reading)
+	message.Shape, message.Encoding = reading.Shape, label
+	if !reading.NoEnvelope || !IsTree(reading) {
+		return Way{src, message, label}
+	}
+
+	// The record is now the root.
+	t := reading.Types[max(slices.IndexFunc(reading.Types, func(t flow.Type) bool { return t.Name == typ }), 0)]
+	if reading.Format == json.Document.Name {
+		t.Record, src, message.Encoding = "", inArray(src, label), ""
+	} else {
+		t.Record = t.Record[strings.LastIndexByte(t.Record, '/')+1:]
+	}
+	message.Types, message.Totals, message.Drop = []flow.Type{t}, nil, nil
+	return Way{src, message, label}
+}
+
+// inArray puts a JSON value in brackets, as UTF-8.
+func inArray(value record.Source, label string) record.Source {
+	array := record.Written(func(w io.Writer) error {
+		if _, err := io.WriteString(w, "["); err != nil {
+			return err
+		}
+		if err := Recode(w, value, label, ""); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, "]")
+		return err
+	})
+	array.Name = value.Name
+	return array
+}
+
+// Recode copies text from one encoding to another. A byte-order mark outranks the first, and is left out.
+func Recode(w io.Writer, text record.Source, from, to string) error {
+	var encodings [2]encoding.Encoding
+	for i, label := range []string{from, to} {
+		enc, err := input.Encoding(label)
+		if err != nil {
+			return err
+		}
+		if encodings[i] = enc; enc == nil {
+			encodings[i] = encoding.Nop
+		}
+	}
+	r, err := text.Open(0)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	_, err = io.Copy(w, transform.NewReader(r, transform.Chain(unicode.BOMOverride(encodings[0].NewDecoder()), encodings[1].NewEncoder())))
+	return err
+}
+
+// IsUTF8 reports whether a file is UTF-8 text. UTF-16 and ISO 2022 would pass for it, but for their NUL and ESC.
+func IsUTF8(src record.Source) (bool, error) {
+	r, err := src.Open(0)
+	if err != nil {
+		return false, err
+	}
+	defer r.Close()
+	for text := bufio.NewReader(r); ; {
+		c, size, err := text.ReadRune()
+		switch {
+		case errors.Is(err, io.EOF):
+			return true, nil
+		case err != nil:
+			return false, err
+		case c == utf8.RuneError && size == 1 || c == 0 || c == 0x1b:
+			return false, nil
+		}
+	}
+}
