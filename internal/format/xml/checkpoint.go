@@ -28,6 +28,8 @@ type progress struct {
 	KeyDepth  int  `json:"key_depth,omitempty"`
 	KeyByHead bool `json:"key_by_head,omitempty"`
 	LastType  int  `json:"last_type,omitempty"`
+	// Deepest is the depth of the deepest element that has held a record.
+	Deepest int `json:"deepest,omitempty"`
 	// Headless says that a record had no key before it, and Standard that there was one of standardHeaders.
 	Headless bool `json:"headless,omitempty"`
 	Standard bool `json:"standard,omitempty"`

@@ -131,7 +131,11 @@ func (s *scanner) noteStartTag() {
 	matches := func(p path) bool { return p.matches(&l.elements) }
 	tag.dropIfEmpty, tag.copied = l.depth > 1 && slices.ContainsFunc(s.dropEmpty, matches), slices.ContainsFunc(s.copied, matches)
 	tag.filled = slices.ContainsFunc(l.attributes, func(a attribute) bool { return !l.declares(&a) })
-	tag.traits, e.tags[l.depth-1].structured = traits{at: l.locate(l.start), structured: tag.filled}, true
+	tag.traits, e.tags[l.depth-1].structured = traits{at: e.tags[l.depth-1].at, structured: tag.filled}, true
+	// Finding a line takes time, so within a later parent of records the parent's must do.
+	if l.depth == e.opened+1 || s.Records == 0 {
+		tag.at = l.locate(l.start)
+	}
 	s.Standard = s.Standard || slices.Contains(standardHeaders, tag.name)
 	s.noteKey()
 	if (!l.empty || len(l.attributes) > 0) && !tag.dropIfEmpty {
@@ -229,6 +233,7 @@ func (s *scanner) openScopes(likeLast bool) error {
 			break
 		}
 		e.opened++
+		s.Deepest = max(s.Deepest, depth)
 		s.countOf(depth, tag.name).Holds++
 		s.give(record.Envelope, tag.start)
 		s.give(record.Open, tag.end)

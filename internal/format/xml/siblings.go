@@ -100,7 +100,7 @@ func (s *scanner) noteSibling() {
 // leavesOut reports whether a sibling is a parent with no records, such as a statement with no
 // entries, that other keys must not see. If so, it counts it. next names the parent that follows, if known.
 func (s *scanner) leavesOut(sib sibling, next string) bool {
-	if s.copiesAll || sib.harmless || sib.depth == 1 {
+	if s.copiesAll || sib.harmless || sib.depth == 1 || sib.depth > s.Deepest && sib.name != next {
 		return false
 	}
 	count := s.countOf(sib.depth, sib.name)
