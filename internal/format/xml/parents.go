@@ -26,18 +26,31 @@ type parentCount struct {
 // maxCountedNames bounds a checkpoint.
 const maxCountedNames = 500
 
+// recentCount spares most elements a look in progress.Parents.
+type recentCount struct {
+	depth int
+	name  string
+	count *parentCount
+}
+
 // countOf returns the counts of the elements with one depth and name.
 func (s *scanner) countOf(depth int, name string) *parentCount {
+	recent := &s.recent[(depth*17+len(name)*5+int(name[0])*3+int(name[len(name)-1]))%len(s.recent)]
+	if recent.depth == depth && recent.name == name {
+		return recent.count
+	}
 	s.name = append(append(strconv.AppendInt(s.name[:0], int64(depth), 10), ' '), name...)
 	count := s.Parents[string(s.name)]
 	if count == nil {
 		if s.Parents == nil {
 			s.Parents = map[string]*parentCount{}
 		}
-		if count = new(parentCount); len(s.Parents) < maxCountedNames {
-			s.Parents[string(s.name)] = count
+		if count = new(parentCount); len(s.Parents) == maxCountedNames {
+			return count
 		}
+		s.Parents[string(s.name)] = count
 	}
+	*recent = recentCount{depth, name, count}
 	return count
 }
 

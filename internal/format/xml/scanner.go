@@ -25,6 +25,7 @@ type scanner struct {
 	current  openRecord
 	contents nameList // of a file that has had no record so far
 	name     []byte   // reused by countOf
+	recent   [128]recentCount
 
 	events []record.Event // those of the last advance
 	given  int            // how many of them Next has returned
