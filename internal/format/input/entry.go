@@ -35,8 +35,13 @@ type entryReader struct {
 func newEntryReader(packed io.Reader, entry record.Entry) *entryReader {
 	r := &entryReader{entry: entry, source: watched{r: packed}}
 	r.content = &r.source
-	if entry.Deflated && entry.Packed > 0 {
-		r.content = flate.NewReader(bufio.NewReaderSize(&r.source, int(min(entry.Packed, 256<<10))))
+	buffered := func() *bufio.Reader { return bufio.NewReaderSize(&r.source, int(min(entry.Packed, 256<<10))) }
+	switch {
+	case entry.Packed == 0:
+	case entry.Deflated:
+		r.content = flate.NewReader(buffered())
+	case entry.Deflate64:
+		r.content = &deflate64Reader{in: buffered()}
 	}
 	return r
 }

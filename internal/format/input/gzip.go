@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -37,7 +39,10 @@ const (
 // Unpack returns the content of src if it is gzip, whatever its name, and otherwise src.
 // Offsets are then those of the content, and opening at one unpacks all that comes before it.
 // Other archives, and workbooks, are a *record.Error: for zip, see Entries.
-func Unpack(src record.Source) (record.Source, error) {
+// So is gzip that expands past the limit, once the reading comes to that.
+func Unpack(src record.Source) (record.Source, error) { return unpackWith(src, gunzipWithinLimit) }
+
+func unpackWith(src record.Source, gunzip func(record.Source) record.Source) (record.Source, error) {
 	head, err := Head(src, magicSize)
 	if err == nil && IsGzip(head) {
 		src = gunzip(src)
@@ -70,24 +75,67 @@ func whyUnreadable(head []byte) string {
 	return ""
 }
 
-func gunzip(src record.Source) record.Source {
+func gunzip(src record.Source) record.Source { return gunzipChecked(src, nil) }
+
+// gunzipWithinLimit judges the whole file as soon as its start expands too far. So a file that is
+// past the limit is refused before most of it is split, and any other is not read ahead.
+func gunzipWithinLimit(src record.Source) record.Source {
+	var passed atomic.Bool
+	return gunzipChecked(src, func() error {
+		if passed.Load() {
+			return nil
+		}
+		err := checkGzipExpansion(src)
+		passed.Store(err == nil)
+		return err
+	})
+}
+
+func gunzipChecked(src record.Source, check func() error) record.Source {
 	return record.Source{Name: src.Name, Open: func(offset int64) (io.ReadCloser, error) {
 		r, err := src.Open(0)
 		if err != nil {
 			return nil, err
 		}
-		return skip(readCloser{&gzipReader{source: watched{r: r}}, r}, offset)
+		content := newGzipReader(r)
+		content.checkExpansion = check
+		return skip(readCloser{content, r}, offset)
 	}}
+}
+
+func checkGzipExpansion(src record.Source) error {
+	size, err := measure(src, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	limit := expansionLimit(size)
+	unpacked, err := measure(gunzip(src), limit+1)
+	if unpacked > limit {
+		return &record.Error{Cause: fmt.Sprintf("the gzip archive expands to over %d MiB, and the limit is %d times its own size: send the file unpacked", limit>>20, maxExpansion)}
+	}
+	return err
+}
+
+// measure counts a file's bytes, up to a limit.
+func measure(src record.Source, limit int64) (int64, error) {
+	r, err := src.Open(0)
+	if err != nil {
+		return 0, err
+	}
+	defer r.Close()
+	return io.Copy(io.Discard, io.LimitReader(r, limit))
 }
 
 // watched remembers a source's failure, which a decompressor could not tell from a cut-short archive.
 type watched struct {
-	r   io.Reader
-	err error
+	r    io.Reader
+	err  error
+	read int64
 }
 
 func (w *watched) Read(p []byte) (int, error) {
 	n, err := w.r.Read(p)
+	w.read += int64(n)
 	if err != nil && err != io.EOF {
 		w.err = err
 	}
@@ -96,24 +144,65 @@ func (w *watched) Read(p []byte) (int, error) {
 
 // gzipReader reads every member of an archive, and says where a damaged one stops.
 type gzipReader struct {
-	source watched
-	gzip   *gzip.Reader
-	offset int64
-	lines  lineCounter
+	source   watched
+	packed   *bufio.Reader
+	member   gzip.Reader
+	inMember bool
+	offset   int64
+	lines    lineCounter
+	// checkExpansion, if set, is asked whenever what has been read so far is past the limit.
+	checkExpansion func() error
 }
 
-func (g *gzipReader) Read(p []byte) (int, error) {
-	if g.gzip == nil {
-		z, err := gzip.NewReader(bufio.NewReaderSize(&g.source, 256<<10))
-		if err != nil {
-			return 0, g.blame(err)
+func newGzipReader(r io.Reader) *gzipReader {
+	g := &gzipReader{source: watched{r: r}}
+	g.packed = bufio.NewReaderSize(&g.source, 256<<10)
+	return g
+}
+
+func (g *gzipReader) Read(p []byte) (n int, err error) {
+	for n == 0 && err == nil && len(p) > 0 {
+		if !g.inMember {
+			if err := g.nextMember(); err != nil {
+				return 0, g.blame(err)
+			}
 		}
-		g.gzip = z
+		if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
+			g.inMember, err = false, nil
+		}
 	}
-	n, err := g.gzip.Read(p)
 	g.offset += int64(n)
 	g.lines.add(p[:n])
+	if g.checkExpansion != nil && g.offset > expansionLimit(g.source.read-int64(g.packed.Buffered())) {
+		if err := g.checkExpansion(); err != nil {
+			return 0, err
+		}
+	}
 	return n, g.blame(err)
+}
+
+var errAfterGzip = errors.New("other data follows its end")
+
+// nextMember skips the zeros with which tapes and mainframes fill a block. It returns io.EOF if no more follows.
+func (g *gzipReader) nextMember() error {
+	for {
+		head, err := g.packed.Peek(len(gzipMagic))
+		switch {
+		case len(head) == 0:
+			return err
+		case head[0] == 0:
+			_, _ = g.packed.Discard(1) // it was peeked
+			continue
+		case string(head) != gzipMagic[:len(head)]:
+			return errAfterGzip
+		}
+		if err = g.member.Reset(g.packed); errors.Is(err, io.EOF) {
+			return io.ErrUnexpectedEOF
+		}
+		g.member.Multistream(false)
+		g.inMember = err == nil
+		return err
+	}
 }
 
 func (g *gzipReader) blame(err error) error {

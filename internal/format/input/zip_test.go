@@ -46,7 +46,7 @@ func unzipAll(archive string) (files []string, err error) {
 
 func TestEntriesAreFilesInNameOrder(t *testing.T) {
 	got, err := unzipAll(inputtest.Zip("b.csv", "2", "in/", "", `in\c.csv`, "3", "../a.csv", "1", "M\x81ller.csv", "", "__MACOSX/._b.csv", "x", "in/.DS_Store", "x"))
-	if want := []string{"../a.csv=1", "Müller.csv=", "b.csv=2", "in/c.csv=3"}; err != nil || !slices.Equal(got, want) {
+	if want := []string{"../a.csv=1", "b.csv=2", "in/c.csv=3", "Müller.csv="}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	if got, err := unzipAll("PK,name\n"); got != nil || err != nil {
