@@ -22,6 +22,7 @@ type documentState struct {
 	Within string             `json:"within,omitempty"`
 	Arrays []jsontext.Pointer `json:"arrays,omitempty"` // of records, so far; the last is the current one
 	Others []jsontext.Pointer `json:"others,omitempty"` // arrays of objects in the envelope
+	Stray  *finding           `json:"stray,omitempty"`  // the first of those that is no header
 
 	EnvelopeBytes int      `json:"envelope_bytes,omitempty"`
 	StatedCount   *finding `json:"count,omitempty"`
@@ -111,6 +112,9 @@ func (s *documentScanner) readRecord() error {
 	}
 	start := len(text) - len(value)
 	s.Records++
+	if err := s.checkStray(); err != nil {
+		return err
+	}
 	s.event.Reset(record.Record, text)
 	s.event.Joint = bytes.IndexByte(text[:start], ',') + 1
 	if s.NoEnvelope || s.everyArray {
@@ -148,7 +152,7 @@ func (s *documentScanner) Summary() record.Summary {
 	switch {
 	case s.Records == 0:
 		summary.Warnings = []string{"the file has no records at " + strconv.Quote(string(cmp.Or(s.types[0].array, "/"))) + s.otherArrays()}
-	case len(s.Others) > 0 && !s.NoEnvelope:
+	case len(s.Others) > 0 && !s.NoEnvelope && s.Predates(3):
 		summary.Warnings = []string{"every message has all that is outside the records" + s.otherArrays() +
 			": if those are records too, give them a type under types, or leave them out with drop"}
 	}

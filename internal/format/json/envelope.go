@@ -21,6 +21,9 @@ func (s *documentScanner) readEnvelope() error {
 		if err := s.readToken(); err != nil {
 			return err
 		}
+		if err := s.checkStray(); err != nil {
+			return err
+		}
 		if s.EnvelopeBytes+len(s.envelope) > record.MaxEnvelopeBytes {
 			return s.file.Faultf(s.file.At, "the text around the records, which every message repeats, is over the limit of %d MiB: "+
 				"check the flow's record, or leave the big parts out with drop%s", record.MaxEnvelopeBytes>>20, s.otherArrays())
@@ -123,20 +126,24 @@ func (s *documentScanner) enterArray(pointer jsontext.Pointer) error {
 // noteObject remembers the first few arrays in the envelope whose elements could be records.
 func (s *documentScanner) noteObject(pointer jsontext.Pointer) {
 	const most = 5
-	parent, _ := s.tokens.StackIndex(s.tokens.StackDepth() - 1)
-	leadsToRecords := slices.ContainsFunc(s.types, func(t recordType) bool { return pointer.Contains(t.array) })
+	parent, elements := s.tokens.StackIndex(s.tokens.StackDepth() - 1)
+	if parent != '[' || s.leadsToRecords(pointer) {
+		return
+	}
+	s.noteElement(pointer.Parent(), elements)
 	known := slices.ContainsFunc(s.Others, func(other jsontext.Pointer) bool { return other.Contains(pointer) })
-	if parent == '[' && !leadsToRecords && !known && len(s.Others) < most {
+	if !known && len(s.Others) < most {
 		s.Others = append(s.Others, pointer.Parent())
 	}
 }
 
 func (s *documentScanner) noteScalar(pointer jsontext.Pointer, token jsontext.Value) {
+	s.noteKey(pointer)
 	if pointer == s.count {
-		s.StatedCount = &finding{s.began, string(textOf(token))}
+		s.StatedCount = &finding{s.began, string(s.identity(token))}
 	}
 	if pointer == s.number {
-		s.StatedNumber = string(textOf(token))
+		s.StatedNumber = string(s.identity(token))
 	}
 	if total := slices.Index(s.totals, pointer); total >= 0 {
 		stated := record.Stated{Total: total, Start: len(s.envelope) - len(token), End: len(s.envelope)}

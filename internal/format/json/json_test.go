@@ -86,10 +86,6 @@ func TestDocument(t *testing.T) {
 			Name: "totals", Flow: by + ", totals: [{at: /n}, {at: /sum, sum: l/*/v}]", File: `{"n":2,"orders":[{"k":1,"l":[{"v":0.1},{"v":"0.2"}]},{"k":2,"l":[{"v":7}]}],"sum":"7.30"}`,
 			Want: files{"1.json": `{"n":1,"orders":[{"k":1,"l":[{"v":0.1},{"v":"0.2"}]}],"sum":"0.30"}`, "2.json": `{"n":1,"orders":[{"k":2,"l":[{"v":7}]}],"sum":"7.00"}`},
 		},
-		{
-			Name: "other records", Flow: by, File: `{"orders":[` + a + `],"bills":[{"l":[{}]}]}`,
-			Want: files{"A.json": `{"orders":[` + a + `],"bills":[{"l":[{}]}]}`}, Warning: `arrays of objects at "/bills": if`,
-		},
 		{Name: "drop", Flow: by + ", drop: [x, 'y', z]", File: `{"x":[{}],"y":1,"orders":[` + a + `],"z":{"a":[]}}`, Want: files{"A.json": `{"orders":[` + a + `]}`}},
 		{
 			Name: "another encoding", Flow: "format: json, encoding: windows-1252, output_encoding: iso-8859-15", File: "[\"\x80\"]", Want: files{"1.json": "[\"\xa4\"]"},

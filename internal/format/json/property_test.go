@@ -35,6 +35,7 @@ func value(depth int) *rapid.Generator[any] {
 
 func TestDocument_EachMessageIsTheDocumentWithItsKeysRecords(t *testing.T) {
 	reading := formattest.Reading(t, "format: json, record: /r, key: k")
+	reading.Options = []byte(`{"copy": ["a", "z"]}`)
 	rapid.Check(t, func(t *rapid.T) {
 		envelope := map[string]any{"a": value(2).Draw(t, "before"), "z": value(2).Draw(t, "after")}
 		records, byKey := []any{}, map[string][]any{}

@@ -2,6 +2,7 @@ package json
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -26,10 +27,16 @@ type rules struct {
 	sums   []int // by total
 
 	// These are in the envelope.
-	count, number jsontext.Pointer
-	drop, totals  []jsontext.Pointer
+	count, number        jsontext.Pointer
+	drop, copied, totals []jsontext.Pointer
 
 	err error // the first
+}
+
+// options are the config keys that only format json has. Their JSON is a stored format.
+type options struct {
+	// Copy names what goes in every message, though it may not look like a header.
+	Copy []string `json:"copy,omitempty" yaml:"copy"`
 }
 
 type recordType struct {
@@ -64,6 +71,13 @@ func compile(reading flow.Reading) (*rules, error) {
 	}
 	for _, drop := range reading.Drop {
 		r.drop = append(r.drop, r.pointer("drop", drop))
+	}
+	var o options
+	if len(reading.Options) > 0 {
+		r.fail(json.Unmarshal(reading.Options, &o))
+	}
+	for _, copied := range o.Copy {
+		r.copied = append(r.copied, r.pointer("copy", copied))
 	}
 	r.count, r.number = r.pointer("count", reading.Count), r.pointer("number.from", reading.NumberAt)
 	r.checkEnvelope()
@@ -125,7 +139,7 @@ func (r *rules) place(option, text string) int {
 }
 
 func (r *rules) checkEnvelope() {
-	outside := slices.DeleteFunc(slices.Concat(r.drop, r.totals, []jsontext.Pointer{r.count, r.number}), func(p jsontext.Pointer) bool { return p == "" })
+	outside := slices.DeleteFunc(slices.Concat(r.drop, r.copied, r.totals, []jsontext.Pointer{r.count, r.number}), func(p jsontext.Pointer) bool { return p == "" })
 	if r.Format == linesName {
 		if len(outside) > 0 || r.NoEnvelope {
 			r.fail(errors.New("format jsonl has nothing but records, so count, number.from, totals, drop and envelope have no meaning: to leave records out, use where"))
@@ -135,10 +149,16 @@ func (r *rules) checkEnvelope() {
 	if r.NoEnvelope && r.Limit.Records != 1 && (r.Keyed() || r.Limit != flow.Limit{}) {
 		r.fail(errors.New("envelope: none leaves no array to hold several records: set message: record"))
 	}
+	if r.NoEnvelope && len(r.copied) > 0 {
+		r.fail(errors.New("copy needs an envelope: remove it"))
+	}
+	if slices.Contains(r.copied, "") {
+		r.fail(errors.New("copy: name a member outside the records, as in /parties"))
+	}
 	for _, t := range r.types {
 		for _, p := range outside {
 			if t.array.Contains(p) || p.Contains(t.array) {
-				r.fail(fmt.Errorf("%q is not outside the records at %q, as count, number.from, totals and drop must be", p, cmp.Or(t.array, "/")))
+				r.fail(fmt.Errorf("%q is not outside the records at %q, as count, number.from, totals, drop and copy must be", p, cmp.Or(t.array, "/")))
 			}
 		}
 	}

@@ -30,7 +30,7 @@ func (c *census) add(value []byte) {
 		if kind == '{' || kind == '}' || within == '{' && length%2 == 0 {
 			_, err = decoder.ReadToken()
 		} else if value, err = decoder.ReadValue(); err == nil && kind != '[' && within == '{' {
-			c.Add(strings.TrimPrefix(string(decoder.StackPointer()), "/"), textOf(value))
+			c.Add(strings.TrimPrefix(string(decoder.StackPointer()), "/"), identity(value))
 		}
 		if err != nil {
 			return

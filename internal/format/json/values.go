@@ -160,8 +160,9 @@ func (p *picker) addAmounts(event *record.Event) {
 // identify gives a record its type and key, or says why it is bad.
 func (p *picker) identify(event *record.Event, array jsontext.Pointer) (cause string) {
 	typ := slices.IndexFunc(p.types, func(t recordType) bool {
-		value := textOf(p.first(t.test))
-		return t.array == array && (t.test == none || len(value) > 0 && (t.equals == "" || t.equals == string(value)))
+		value := p.first(t.test)
+		text := textOf(value)
+		return t.array == array && (t.test == none || len(text) > 0 && (t.equals == "" || t.equals == string(text) || t.equals == string(p.identity(value))))
 	})
 	if typ < 0 {
 		return fmt.Sprintf("the record that starts %.60q passes no test in the flow's record: add a type for it, or use where to leave such records out", p.text)
@@ -176,7 +177,7 @@ func (p *picker) identify(event *record.Event, array jsontext.Pointer) (cause st
 		case kind == '{' || kind == '[':
 			return nil, "that is an object or array: name a value within it"
 		}
-		return textOf(value), "it is null or empty"
+		return p.identity(value), "it is null or empty"
 	})
 }
 
