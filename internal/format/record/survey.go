@@ -37,6 +37,8 @@ type Candidate struct {
 	Keys []CandidateKey `json:"keys,omitempty"`
 	// Documents means that each record is whole, as an order with its lines is. Its key should name it, not group it.
 	Documents bool `json:"-"`
+	// List names the element that holds only these records, if there is one.
+	List string `json:"-"`
 }
 
 // CandidateKey is something that a flow could take as its key.
@@ -46,6 +48,7 @@ type CandidateKey struct {
 	Distinct int64    `json:"distinct"`
 	Capped   bool     `json:"capped,omitempty"`  // there are more than Distinct
 	Samples  []string `json:"samples,omitempty"` // the file's own text: quote it for a terminal
+	Pattern  Pattern  `json:"-"`
 }
 
 // IsUnique reports whether each of so many records has a value of its own, as far as they were counted.
@@ -65,6 +68,7 @@ type Tally struct {
 	seen    map[uint64]struct{}
 	capped  bool
 	samples []string
+	numbers numbers
 }
 
 // Add counts one record's value, which is already trimmed. An empty value is not counted.
@@ -73,6 +77,7 @@ func (t *Tally) Add(value []byte) {
 		return
 	}
 	t.present++
+	t.numbers.add(value)
 	if t.capped {
 		return
 	}
@@ -98,7 +103,7 @@ func (t *Tally) Distinct() int { return len(t.seen) }
 
 // Result gives the counts so far, under the key's name.
 func (t *Tally) Result(key string) CandidateKey {
-	return CandidateKey{Key: key, Present: t.present, Distinct: int64(len(t.seen)), Capped: t.capped, Samples: t.samples}
+	return CandidateKey{Key: key, Present: t.present, Distinct: int64(len(t.seen)), Capped: t.capped, Samples: t.samples, Pattern: t.numbers.pattern()}
 }
 
 func sample(value []byte) string {

@@ -40,9 +40,9 @@ func Survey(src record.Source, hint *flow.Reading) (*record.Survey, error) {
 		likely = slices.Insert(slices.DeleteFunc(likely, func(n *node) bool { return n == lines }), 0, lines)
 	}
 	// A record that is given comes first, so that its keys are tallied.
-	if i := slices.IndexFunc(likely, func(n *node) bool { return len(hint.Types) > 0 && n.name == hint.Types[0].Record }); i > 0 {
-		given := likely[i]
-		likely = slices.Insert(slices.Delete(likely, i, i+1), 0, given)
+	named := slices.Concat(likely, o.nodes)
+	if i := slices.IndexFunc(named, func(n *node) bool { return len(hint.Types) > 0 && n.name == hint.Types[0].Record && !n.isAttribute() }); i > 0 {
+		likely = slices.Insert(slices.DeleteFunc(likely, func(n *node) bool { return n == named[i] }), 0, named[i])
 	}
 	if len(likely) > maxCandidates {
 		survey.Notes = append(survey.Notes, fmt.Sprintf("%d smaller repeated elements are left out", len(likely)-maxCandidates))
@@ -54,6 +54,9 @@ func Survey(src record.Source, hint *flow.Reading) (*record.Survey, error) {
 	}
 	for i, n := range likely {
 		candidate := record.Candidate{Record: o.recordPath(n), Count: n.count}
+		if !n.parent.repeats && !slices.ContainsFunc(n.parent.children, func(other *node) bool { return other != n && !other.isAttribute() }) {
+			candidate.List = n.parent.name
+		}
 		if i < len(keys) {
 			candidate.Keys = keys[i]
 		}

@@ -74,8 +74,9 @@ func surveyFile(src record.Source, path string, hint flow.Reading) (*Report, err
 	if err != nil {
 		return nil, err
 	}
+	var preamble int
 	if hint.Format == "" {
-		if hint.Format, err = format.Recognize(content, hint); err != nil {
+		if hint.Format, content, preamble, err = recognize(content, hint); err != nil {
 			return nil, err
 		}
 	}
@@ -83,6 +84,9 @@ func surveyFile(src record.Source, path string, hint flow.Reading) (*Report, err
 	survey, err := format.Named(hint.Format).Survey(content, &hint)
 	if err != nil {
 		return nil, err
+	}
+	if preamble > 0 {
+		survey.Notes = append(survey.Notes, fmt.Sprintf("the interchange starts at line %d, and what is above it is no EDI: remove that, and the flow will take the file", preamble+1))
 	}
 	if survey.Standard == "" {
 		rankKeys(survey)
@@ -97,6 +101,9 @@ func surveyFile(src record.Source, path string, hint flow.Reading) (*Report, err
 		return nil, err
 	}
 	if report.Trial, err = try(src, reading); err != nil {
+		return nil, err
+	}
+	if err := report.takeStrays(src, content, &reading, len(given(asked).Key) > 0); err != nil {
 		return nil, err
 	}
 	// A file whose own totals are wrong can still be split, with those totals copied.
@@ -139,9 +146,7 @@ func propose(survey *record.Survey, hint flow.Reading) flow.Reading {
 			t.Record = chosen.Record
 		}
 		if len(t.Key) == 0 && survey.Standard == "" {
-			if i := slices.IndexFunc(chosen.Keys, func(key record.CandidateKey) bool { return plausible(chosen, key) }); i >= 0 {
-				t.Key = []string{chosen.Keys[i].Key}
-			} else {
+			if t.Key = likeliestKey(chosen); t.Key == nil {
 				survey.Notes = append(survey.Notes, "nothing looks like a key, so each record is a message: to group them, set key")
 				survey.Notes = append(survey.Notes, keyWithGaps(chosen, hint.Format)...)
 			}

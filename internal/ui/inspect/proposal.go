@@ -56,19 +56,29 @@ func flowYAML(name string, r flow.Reading) string {
 	number("record_length", r.Flat.RecordLength)
 	number("block_lines", r.Flat.BlockLines)
 	text("columns_in", r.Flat.ColumnsIn)
-	if columns := slices.Clone(r.Flat.Columns); len(columns) > 0 {
-		for i, name := range columns {
-			columns[i] = yamlText(name)
-		}
-		fmt.Fprintf(&b, "    columns: [%s]\n", strings.Join(columns, ", "))
+	if len(r.Flat.Columns) > 0 {
+		fmt.Fprintf(&b, "    columns: [%s]\n", yamlTexts(r.Flat.Columns))
 	}
 	var options map[string]string
 	_ = json.Unmarshal(r.Options, &options) // a survey sets only options that are text
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		text(key, options[key])
 	}
-	text("record", r.Types[0].Record)
-	list("key", r.Types[0].Key)
+	if len(r.Types) == 1 {
+		text("record", r.Types[0].Record)
+		list("key", r.Types[0].Key)
+	} else {
+		b.WriteString("    types:\n")
+		for _, t := range r.Types {
+			fmt.Fprintf(&b, "      %s:\n", yamlText(t.Name))
+			text("    record", t.Record)
+			if len(t.Key) == 1 {
+				text("    key", t.Key[0])
+			} else if len(t.Key) > 1 {
+				fmt.Fprintf(&b, "        key: [%s]\n", yamlTexts(t.Key))
+			}
+		}
+	}
 	list("drop", r.Drop)
 	text("header", r.Flat.Header)
 	text("trailer", r.Flat.Trailer)
@@ -98,6 +108,14 @@ func flowYAML(name string, r flow.Reading) string {
 		text("on_empty", "reject")
 	}
 	return b.String()
+}
+
+func yamlTexts(values []string) string {
+	quoted := make([]string, len(values))
+	for i, value := range values {
+		quoted[i] = yamlText(value)
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // command writes the split command, with flags if they can say it all and with the config if not.
@@ -132,5 +150,5 @@ func command(file, name string, r flow.Reading) string {
 
 // needsConfig is true of XML with no record too: with no --record, XML is read by the default flow.
 func needsConfig(r flow.Reading) bool {
-	return !r.Flat.IsZero() || len(r.Drop)+len(r.Totals)+len(r.Options) > 0 || r.Format == format.Default && r.Types[0].Record == ""
+	return len(r.Types) > 1 || !r.Flat.IsZero() || len(r.Drop)+len(r.Totals)+len(r.Options) > 0 || r.Format == format.Default && r.Types[0].Record == ""
 }

@@ -18,14 +18,26 @@ import (
 var (
 	identifying = strings.Fields("id no nr num number key ref reference code iban sku uuid guid")
 	business    = strings.Fields("order po invoice account acct customer supplier vendor shipment creditor cdtr debtor dbtr")
-	measuring   = strings.Fields("amount amt qty quantity price total weight length width date time dt comment note description user index line seq currency ccy")
+	// places are often numbered 1, 2, 3 or 10, 20, as lines and quantities are.
+	places    = strings.Fields("plant store site branch warehouse depot company client partner department dept tenant")
+	measuring = strings.Fields("amount amt qty quantity price total weight length width date time dt comment note description user currency ccy " +
+		"count cnt counter sum subtotal cost balance units pieces pcs hours rate tax vat net gross fee discount volume height size percent pct " +
+		"menge anzahl betrag preis summe gewicht")
+	// numbering words name a line's place in its document.
+	numbering = strings.Fields("line index idx seq sequence row pos position posnr posex ebelp zeile")
+	// details are what the lines of a document are called.
+	details = strings.Fields("line lines item items detail details position positions pos")
 )
 
 var (
 	word = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+`)
 	// measurement matches decimals, dates and times.
-	measurement = regexp.MustCompile(`^[-+]?\d+[.,]\d+([eE][-+]?\d+)?$|^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}|^\d\d:\d\d|^20\d\d(0\d|1[012])[0-3]\d$`)
-	identifier  = regexp.MustCompile(`^[\p{Lu}\d_/-]*\d[\p{Lu}\d_/-]*$`)
+	measurement = regexp.MustCompile(`^[-+]?\p{Sc}?\d+([.,']\d{3})*[.,]\d+([eE][-+]?\d+)?-?$|^-\d+$|^\p{Sc}|\p{Sc}$|^\d{4}-\d\d-\d\d|^\d\d?[./]\d\d?[./]\d{2,4}|^\d\d:\d\d|^20\d\d(0\d|1[012])[0-3]\d$`)
+	// howMany matches the words of names such as NbOfTxs and num_items.
+	howMany = regexp.MustCompile(`^(n|no|nb|nr|num|number) (of |\pL+s$)`)
+	// joined matches two words with nothing to mark the joint, as in ORDERQTY and lineno.
+	joined     = regexp.MustCompile(`^(\pL{3,})(qty|quantity|amount|amt|price|total|count|menge|betrag)$|^(line|seq|row|pos|item)(no|nr|num|number|id)$`)
+	identifier = regexp.MustCompile(`^[\p{Lu}\d_/-]*\d[\p{Lu}\d_/-]*$`)
 )
 
 // rankKeys puts each candidate's likeliest key first. Equals stay in the survey's order.
@@ -44,23 +56,74 @@ func usable(c record.Candidate, key record.CandidateKey) bool {
 	return key.Present >= c.Count && key.Present > 0
 }
 
-// plausible reports whether a key is fit to suggest. A constant would put all records in one
-// message, and a date, an amount or free text says nothing of which belong together.
+// likeliestKey returns the first key that is fit to suggest, or nil.
+func likeliestKey(c record.Candidate) []string {
+	if i := slices.IndexFunc(c.Keys, func(key record.CandidateKey) bool { return plausible(c, key) }); i >= 0 {
+		return []string{c.Keys[i].Key}
+	}
+	return nil
+}
+
+// plausible reports whether a key is fit to suggest. A constant would put all records in one message,
+// and a date, an amount, a line's number or free text says nothing of which belong together.
 func plausible(c record.Candidate, key record.CandidateKey) bool {
 	name := words(lastStep(key.Key))
 	switch {
 	case !usable(c, key), key.Distinct == 1 && c.Count > 1, !slices.ContainsFunc(key.Samples, isNoMeasurement):
 		return false
-	case c.Documents && !key.IsUnique(c.Count):
+	case c.Documents && !key.IsUnique(c.Count), isMeasure(name), isLineNumber(c, key):
 		return false
-	case sharesWord(name, measuring):
-		return sharesWord(name, identifying) && sharesWord(name, business)
-	case sharesWord(name, identifying) || sharesWord(words(key.Key), business):
+	case sharesWord(name, identifying) || sharesWord(words(key.Key), business) || sharesWord(name, places) && key.Pattern != record.NoPattern:
 		return true
 	}
 	// With no name to go by, it must group the records or be written as an identifier is.
-	return !slices.ContainsFunc(key.Samples, isProse) && c.Count > 1 &&
+	return !slices.ContainsFunc(key.Samples, isProse) && c.Count > 1 && key.Pattern != record.Scattered &&
 		(key.Distinct < key.Present && !key.Capped || !slices.ContainsFunc(key.Samples, isNoIdentifier))
+}
+
+// isMeasure reports whether a name is that of a count, an amount or the like. The word nearest
+// to its end decides: order_line_no is a line's number, and line_order_no an order's.
+func isMeasure(name []string) bool {
+	if howMany.MatchString(strings.Join(name, " ")) {
+		return true
+	}
+	for _, w := range slices.Backward(name) {
+		switch {
+		case slices.Contains(measuring, w) || slices.Contains(numbering, w):
+			return true
+		case slices.Contains(business, w) && sharesWord(name, identifying):
+			return false
+		}
+	}
+	return false
+}
+
+// isLineNumber reports whether a key only tells the lines of one document apart.
+func isLineNumber(c record.Candidate, key record.CandidateKey) bool {
+	name := words(lastStep(key.Key))
+	owner := words(lastStep(c.Record)) // of the value
+	if parent := strings.TrimRight(strings.TrimSuffix(key.Key, lastStep(key.Key)), "./"); parent != "" {
+		owner = words(lastStep(parent))
+	} else if strings.HasPrefix(key.Key, "../") {
+		owner = nil
+	}
+	// What is left of the name says whose number it is, and otherwise its owner does.
+	whose := slices.DeleteFunc(slices.Clone(name), func(w string) bool { return slices.Contains(identifying, w) })
+	bare := len(whose) == 0 && len(name) > 0
+	if bare {
+		whose = owner
+	}
+	last := whose[max(len(whose)-1, 0):]
+	switch {
+	case sharesWord(last, details) && bare && strings.Contains(key.Key, "/"):
+		return true // of just the first of the record's lines
+	case sharesWord(last, details) && key.Pattern == record.Counting:
+		return !bare || !strings.HasPrefix(last[0], "item") // any list's elements may be called items
+	case key.Pattern != record.Restarting:
+		return false
+	}
+	return sharesWord(last, details) || !bare && !sharesWord(name, slices.Concat(business, places, identifying)) ||
+		bare && !sharesWord(last, slices.Concat(business, places)) && sharesWord(name, []string{"no", "nr", "num", "number"})
 }
 
 func isNoMeasurement(value string) bool { return !measurement.MatchString(value) }
@@ -82,7 +145,7 @@ func score(c record.Candidate, key record.CandidateKey) (points int) {
 	add(2, !slices.ContainsFunc(key.Samples, isNoIdentifier))
 	add(3, sharesWord(path, business))
 	add(3, isID && sharesWord(name, words(lastStep(c.Record))))
-	add(-8, sharesWord(name, measuring))
+	add(-8, isMeasure(name) || isLineNumber(c, key))
 	add(-8, slices.ContainsFunc(key.Samples, measurement.MatchString))
 	add(-3, slices.ContainsFunc(key.Samples, isProse))
 	add(-min(strings.Count(key.Key, "/"), 3), true)
@@ -96,10 +159,14 @@ func isProse(value string) bool {
 func lastStep(path string) string { return path[strings.LastIndexByte(path, '/')+1:] }
 
 // words splits a name written in any style: order_id, OrderID, Order No.
-func words(name string) []string {
-	found := word.FindAllString(name, -1)
-	for i := range found {
-		found[i] = strings.ToLower(found[i])
+func words(name string) (found []string) {
+	for _, w := range word.FindAllString(name, -1) {
+		w = strings.ToLower(w)
+		if parts := joined.FindStringSubmatch(w); parts != nil && !strings.HasSuffix(w, "account") {
+			found = append(found, parts[1]+parts[3], parts[2]+parts[4])
+		} else {
+			found = append(found, w)
+		}
 	}
 	return found
 }
