@@ -1,8 +1,10 @@
 package flat
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -179,10 +181,10 @@ func surveyCSV(src record.Source, hint *flow.Reading) (*record.Survey, error) {
 		}
 		survey.Notes = append(survey.Notes, "the first row looks like data, so the file is taken to have no header row: give the columns their real names")
 	}
-	rows, total, err := surveyRows(src, *hint)
-	if err == nil && total != "" {
-		hint.Drop = append(hint.Drop, "^"+regexp.QuoteMeta(total))
-		survey.Notes = append(survey.Notes, "the last row looks like a total, so drop leaves it out")
+	rows, furniture, err := surveyRows(src, *hint)
+	if err == nil && len(furniture) > 0 && len(furniture) <= maxFurniture {
+		hint.Drop = append(hint.Drop, furniture...)
+		survey.Notes = append(survey.Notes, "some rows look like totals or ruled lines, so drop leaves them out")
 		rows, _, err = surveyRows(src, *hint)
 	}
 	if len(rows.Keys) == surveyKeys {
@@ -209,18 +211,59 @@ func namesAColumn(hint flow.Reading) bool {
 	return len(hint.Types) > 0 && slices.ContainsFunc(hint.Types[0].Key, func(name string) bool { _, numbered := columnNumber(name); return !numbered })
 }
 
-// surveyRows tallies the good rows. If the last is surely a total, it also returns how that row starts.
-func surveyRows(src record.Source, hint flow.Reading) (rows record.Candidate, total string, err error) {
+// maxFurniture bounds the patterns that are suggested for drop. More would fit only this file.
+const maxFurniture = 5
+
+// rowCount matches the line with which a database's client ends its output.
+var rowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`)
+
+// furniturePattern matches rows like a bad one that only lays out the table or sums it up. For any other it is "".
+func (s *csvScanner) furniturePattern(e *record.Event) string {
+	anyNumber := func(text string) string { return "^" + digits.ReplaceAllLiteralString(regexp.QuoteMeta(text), `\d+`) }
+	switch text := bytes.Trim(e.Bytes, "\r\n"); {
+	case isRule(text):
+		return "^" + string(text[:3]) + `[\W_]*$`
+	case rowCount.Match(text):
+		return rowCount.String()
+	case !strings.Contains(e.Fault.Cause, totalRemedy):
+	case s.lastTotal != "":
+		return anyNumber(s.lastTotal)
+	default:
+		end := 0
+		for _, cell := range bytes.SplitAfter(text, s.delimiter) {
+			end += len(cell)
+			if possible, _ := totalLabel(cell); possible {
+				return anyNumber(string(text[:end]))
+			}
+		}
+	}
+	return ""
+}
+
+// surveyRows tallies the good rows, and returns the furniturePattern of the bad ones.
+func surveyRows(src record.Source, hint flow.Reading) (rows record.Candidate, furniture []string, err error) {
 	s, err := newScanner(src, csvReading(hint), nil)
 	if err != nil {
-		return rows, "", err
+		return rows, nil, err
 	}
-	defer s.Close()
 	table := &csvScanner{scanner: s}
-	s.step = table.next
+	s.step, s.strict = table.next, true
 	var tallies []record.Tally
 	var scratch []byte
-	err = s.eachRow(func(c *cursor, r *row) error {
+	var r row
+	err = record.Each(s, func(e *record.Event) error {
+		if e.Kind == record.Bad && len(furniture) <= maxFurniture {
+			if pattern := table.furniturePattern(e); pattern != "" && !slices.Contains(furniture, pattern) {
+				furniture = append(furniture, pattern)
+			}
+		}
+		if e.Kind != record.Record {
+			return nil
+		}
+		c := cursor{syntax: s.syntax, text: e.Bytes, err: io.EOF}
+		if err := c.row(&r, s.state.Delimiter[0], len(s.state.Columns)); err != nil {
+			return err
+		}
 		if tallies == nil {
 			tallies = newTallies(len(s.state.Columns))
 		}
@@ -237,7 +280,7 @@ func surveyRows(src record.Source, hint flow.Reading) (rows record.Candidate, to
 		}
 		rows.Keys = append(rows.Keys, tallies[i].Result(name))
 	}
-	return rows, table.lastTotal, err
+	return rows, furniture, err
 }
 
 func newTallies(n int) []record.Tally {

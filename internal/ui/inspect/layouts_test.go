@@ -154,6 +154,8 @@ func TestFile_KnowsLayouts(t *testing.T) {
 		{"a table that starts as a picture does", "a", "BMW,7,m1\nBMW,7,m2\nVW,8,m3\n", "format: csv", "m1 m2, m3"},
 		{"a JSON array named as lines", "a.jsonl", "[\n" + `{"id":7,"t":"m1"},` + "\n" + `{"id":8,"t":"m2"}` + "\n]", "format: json\n", "m1, m2"},
 		{"a total row", "a.csv", "Order,Text,Qty\n7,m1,1\n8,m2,1\nReport Total,,2\n", "drop: '^Report Total,'", "m1, m2"},
+		{"subtotals", "a.csv", "Order,Text,Qty\n7,m1,1\n7,m2,1\nSubtotal,,2\n8,m3,1\nSubtotal,,1\nTotal,,3\n", "- '^Subtotal,'", "m1 m2, m3"},
+		{"a query's output", "a.csv", "Order,Text\n-----,----\n7,m1\n7,m2\n8,m3\n\n(3 rows affected)\n", "key: Order", "m1 m2, m3"},
 		{"no quoting", "a.txt", "order\ta\tb\n7\t\"Blue\tm1\n8\tred\tm2\n7\t5\"\tm3\n", "quote: none", "m1 m3, m2"},
 		{"escapes", "a.csv", "order,a\n" + `7,"a \"b\" m1"` + "\n8,m2\n", `escape: '\'`, "m1, m2"},
 		{"XML headers and lines as siblings", "a", "<b><Header><No>7</No></Header><L>m1</L><L>m2</L><Header><No>8</No></Header><L>m3</L></b>", "key: '../Header/No'", "m1 m2, m3"},
