@@ -15,6 +15,7 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/outfile"
 	"github.com/debatch/debatch/internal/split/spill"
+	"github.com/debatch/debatch/internal/watchdog"
 )
 
 const writeBytes = 256 << 10
@@ -25,10 +26,11 @@ type stage struct {
 	dir, hidden string
 	made        []string // the folders that were made for dir, innermost first
 	buffer      []byte
+	unwatch     func()
 }
 
 func newStage(dir string) (*stage, error) {
-	s := &stage{dir: filepath.Clean(dir)}
+	s := &stage{dir: filepath.Clean(dir), unwatch: func() {}}
 	for folder := s.dir; absent(folder) && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		s.made = append(s.made, folder)
 	}
@@ -40,6 +42,7 @@ func newStage(dir string) (*stage, error) {
 		s.remove()
 		return nil, err
 	}
+	s.unwatch = watchdog.Folder(s.hidden)
 	return s, nil
 }
 
@@ -170,6 +173,7 @@ func (s *stage) keepDir() { s.made = nil }
 // remove takes away the hidden folder, and the folders that were made for it if they are empty.
 func (s *stage) remove() {
 	_ = os.RemoveAll(s.hidden)
+	s.unwatch()
 	for _, folder := range s.made {
 		_ = os.Remove(folder)
 	}

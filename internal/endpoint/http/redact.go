@@ -10,18 +10,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/flow"
 )
-
-// minHiddenBytes is the least part of a longer secret that is hidden, so that an echo
-// that was cut short, wrapped or partly escaped is hidden too.
-const minHiddenBytes = 6
 
 // harmless are the headers whose values replies repeat, and which are never a credential.
 var harmless = []string{"Content-Type", "Accept", "Soapaction", "User-Agent"}
 
 // hide removes from another system's text all that the call carries and that may be a secret.
-func (x *exchange) hide(text string) string { return redact(text, x.sensitiveValues()) }
+func (x *exchange) hide(text string) string { return outbound.Redact(text, x.sensitiveValues()) }
 
 // hideError is hide for an error of the network's, which may give a hidden host by its number.
 func (x *exchange) hideError(err error) string {
@@ -43,7 +40,7 @@ func (x *exchange) sensitiveValues() []string {
 		case !slices.Contains(harmless, name):
 			// It may be a password that was written into the config. A message's own values are not.
 			for _, piece := range flow.Template(setting).Pieces() {
-				if len(piece.Text) >= minHiddenBytes {
+				if len(piece.Text) >= outbound.MinHiddenBytes {
 					plain = append(plain, piece.Text)
 				}
 			}
@@ -111,24 +108,4 @@ func queryValues(address string) (values []string) {
 		}
 	}
 	return values
-}
-
-// redact hides every part of text that is a secret, or minHiddenBytes of one.
-func redact(text string, secrets []string) string {
-	var out strings.Builder
-	hiddenUntil := -1
-	for i := range len(text) {
-		for _, secret := range secrets {
-			if end := i + min(len(secret), minHiddenBytes); end <= len(text) && strings.Contains(secret, text[i:end]) {
-				if i > hiddenUntil {
-					out.WriteString(flow.Hidden)
-				}
-				hiddenUntil = max(hiddenUntil, end)
-			}
-		}
-		if i >= hiddenUntil {
-			out.WriteByte(text[i])
-		}
-	}
-	return out.String()
 }

@@ -1,6 +1,10 @@
 package outbound
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/debatch/debatch/internal/flow"
+)
 
 // MinHiddenBytes is the least part of a longer secret that is hidden, so that an echo
 // that was cut short, wrapped or partly escaped is hidden too.
@@ -14,7 +18,7 @@ func Redact(text string, secrets []string) string {
 		for _, secret := range secrets {
 			if end := i + min(len(secret), MinHiddenBytes); end <= len(text) && strings.Contains(secret, text[i:end]) {
 				if i > hiddenUntil {
-					out.WriteString("[hidden]")
+					out.WriteString(flow.Hidden)
 				}
 				hiddenUntil = max(hiddenUntil, end)
 			}

@@ -2,11 +2,9 @@ package task
 
 import (
 	"context"
-	"errors"
 
 	"github.com/debatch/debatch/internal/endpoint/outbound"
 	"github.com/debatch/debatch/internal/engine/document"
-	"github.com/debatch/debatch/internal/engine/metric"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -29,22 +27,6 @@ type Attempt struct {
 }
 
 // Call makes one attempt. An error is the engine's own, and leaves the outcome unknown.
-func (env *Env) Call(ctx context.Context, call outbound.Call) (attempt Attempt, err error) {
-	var receipt outbound.Receipt
-	if _, gone := env.FlowOn(call.Flow.Name, call.Facts.Route); gone != nil {
-		err = gone
-	} else {
-		receipt, err = env.Endpoints.Call(ctx, call)
-	}
-	attempt.Event = state.Event{Time: env.Now(), Kind: state.EventCalled, Status: receipt.Status, Reply: receipt.Reply, SHA256: call.Body.SHA256}
-	if call.Endpoint.Scheme != "" {
-		attempt.Event.Endpoint = call.Endpoint.String()
-	}
-	if ctx.Err() != nil || !errors.As(err, &attempt.Failure) {
-		return attempt, err
-	}
-	env.Count(metric.CallsFailed, 1)
-	env.Log.Warn("call failed", "flow", call.Flow.Name, "batch", call.Facts.Batch, "key", call.Facts.Key,
-		"id", call.Facts.ID, "endpoint", attempt.Event.Endpoint, "cause", attempt.Failure.Error())
-	return attempt, nil
+func (env *Env) Call(ctx context.Context, call outbound.Call) (Attempt, error) {
+	return env.attempt(ctx, call, func() (outbound.Receipt, error) { return env.Endpoints.Call(ctx, call) })
 }

@@ -45,7 +45,11 @@ func compile(reading flow.Reading) (*rules, error) {
 	}
 	var err error
 	if r.Where != "" {
-		if r.where, err = condition.Compile(r.Where, r.FieldNames()); err != nil {
+		compile := condition.Compile
+		if r.Predates(3) {
+			compile = condition.CompileAsFormat2
+		}
+		if r.where, err = compile(r.Where, r.FieldNames()); err != nil {
 			return nil, fmt.Errorf("where: %w", err)
 		}
 	}
