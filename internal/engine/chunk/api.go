@@ -25,6 +25,8 @@ type Set struct {
 	Name string
 	// Reading is the rules that the file was read by. Entries and Assemble need them.
 	Reading flow.Reading
+	// Controls are the control numbers that are reserved for the documents, if any.
+	Controls record.Controls
 	// SegmentBytes is how much uncompressed text is buffered before it is written.
 	// Above Width 1, a second segment fills while one is written.
 	SegmentBytes int

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/debatch/debatch/internal/engine/port"
-	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/split/wire"
 )
 
@@ -26,17 +25,6 @@ const (
 // are read only if it is. It returns nil only if the whole document was written, and ErrMissing
 // if chunks have expired or are damaged. After an error, what it wrote must be discarded.
 func (s Set) Assemble(ctx context.Context, ordinals []int, emit func(e Entry, write func(io.Writer) error) error) error {
-	return Pass{Set: s}.Assemble(ctx, ordinals, emit)
-}
-
-// Pass is a Set whose documents take the control numbers that are reserved for its batch.
-type Pass struct {
-	Set
-	Controls record.Controls
-}
-
-// Assemble is Set.Assemble with those numbers.
-func (s Pass) Assemble(ctx context.Context, ordinals []int, emit func(e Entry, write func(io.Writer) error) error) error {
 	emits := newGroup(ctx, min(s.Width, len(ordinals)))
 	defer emits.stop()
 	err := s.eachPage(emits.ctx, ordinals, func(p page) error {
@@ -46,7 +34,7 @@ func (s Pass) Assemble(ctx context.Context, ordinals []int, emit func(e Entry, w
 			for i, e := range entries[:n] {
 				err := emits.do(func() error {
 					return emit(e, func(w io.Writer) error {
-						return s.render(w, e, s.Controls.Of(e.Ordinal), func(w io.Writer) error { return missingIfDamaged(write(i, w)) })
+						return s.render(w, e, func(w io.Writer) error { return missingIfDamaged(write(i, w)) })
 					})
 				})
 				if err != nil {

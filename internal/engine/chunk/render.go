@@ -9,10 +9,11 @@ import (
 )
 
 // render writes an entry's document, given a function that writes its text as the chunks hold it.
-func (s Set) render(w io.Writer, e Entry, controls record.Controls, text func(io.Writer) error) error {
+func (s Set) render(w io.Writer, e Entry, text func(io.Writer) error) error {
 	if !format.Rewrites(s.Reading) {
 		return text(w)
 	}
+	controls := s.Controls.Of(e.Ordinal)
 	if e.Bytes > sharedBytes {
 		return format.Render(w, record.Written(text), s.Reading, controls)
 	}

@@ -97,10 +97,11 @@ func (env *Env) FlowOn(name, route string) (on *flow.Flow, gone *outbound.Failur
 }
 
 // Chunks is what one pass over a batch's file stores.
-func (env *Env) Chunks(b *state.Batch, pass int) chunk.Pass {
+func (env *Env) Chunks(b *state.Batch, pass int) chunk.Set {
 	set := chunk.Set{
 		Table: env.Table, Objects: env.Objects,
 		Name:         b.ID + "/" + strconv.Itoa(pass),
+		Controls:     b.Controls(),
 		SegmentBytes: b.SegmentBytes,
 		Width:        env.Tuning.Width,
 		Expires:      env.Now().Add(env.Tuning.ChunkLife),
@@ -108,7 +109,7 @@ func (env *Env) Chunks(b *state.Batch, pass int) chunk.Pass {
 	if b.Rules != nil {
 		set.Reading = b.Reading()
 	}
-	return chunk.Pass{Set: set, Controls: b.Controls()}
+	return set
 }
 
 // MessageLog is the logger for lines about a message.

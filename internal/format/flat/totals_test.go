@@ -39,7 +39,7 @@ func restated(t *testing.T, text string, reading flow.Reading, key string) strin
 	}
 	var message strings.Builder
 	gathered := scanEveryWay(t, text, reading, 3).messages()[key]
-	if err := shape.Render(&message, record.Format{Open: New}, source(gathered), reading); err != nil {
+	if err := shape.Render(&message, record.Format{Open: New}, source(gathered), reading, record.Controls{}); err != nil {
 		t.Fatal(err)
 	}
 	return message.String()

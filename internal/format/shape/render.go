@@ -37,7 +37,7 @@ func OfMessage(reading flow.Reading) flow.Reading {
 
 // Render writes a message, given the text that the splitter gathered for it: with its own totals,
 // and in the flow's encoding. A total may come before its records, so it reads text twice.
-func Render(w io.Writer, f record.Format, text record.Source, reading flow.Reading, controls ...record.Controls) error {
+func Render(w io.Writer, f record.Format, text record.Source, reading flow.Reading, controls record.Controls) error {
 	write := func(w io.Writer) error { return copySource(w, text) }
 	if restates(reading) {
 		m := message{format: f, text: text, reading: OfMessage(reading)}
@@ -46,7 +46,7 @@ func Render(w io.Writer, f record.Format, text record.Source, reading flow.Readi
 		write = m.restate
 	}
 	if finishes(f, reading) {
-		write = func(w io.Writer) error { return f.Finish(w, text, reading, cmp.Or(controls...)) }
+		write = func(w io.Writer) error { return f.Finish(w, text, reading, controls) }
 	}
 	output, err := input.Encoding(reading.OutputEncoding)
 	if err != nil {

@@ -17,7 +17,7 @@ func TestWhere_LeavesOutRecordsThatHaveNoKey(t *testing.T) {
 		{Name: "lines", Flow: "format: lines, record: ., key: 1-1, fields: {s: 2-6}" + wanted, File: " draft\nAnew  \n", Want: files{"A.txt": "Anew  \n"}},
 		{Name: "jsonl", Flow: "format: jsonl, key: k, fields: {s: s}" + wanted, File: `{"s":"draft"}` + "\n" + `{"k":"A"}` + "\n", Want: files{"A.jsonl": `{"k":"A"}` + "\n"}},
 		{
-			Name: "x12", Flow: `format: x12, key: BEG03, fields: {s: ST01}, where: 's == "850"'`,
+			Name: "x12", Flow: `format: x12, control_numbers: keep, key: BEG03, fields: {s: ST01}, where: 's == "850"'`,
 			File: isa + sets + "ST*997*2~AK1*PO~SE*3*2~GE*2*7~IEA*1*000000031~", Want: files{"A.edi": isa + sets + "GE*1*7~IEA*1*000000031~"},
 		},
 		{Name: "a key that does not match", Flow: `format: csv, key: {from: k, match: 'PO-(.)'}, fields: {s: s}` + wanted, File: "k,s\nnone,draft\nPO-A,new\n", Want: files{"A.csv": "k,s\nPO-A,new\n"}},
