@@ -46,6 +46,15 @@ flows:
     end: {count: 1}
     notify: http://127.0.0.1:8080/notify
 
+  by-plant: &plants
+    <<: *orders
+    fields: {plant: "@plant"}
+    routes:
+      north: {when: plant == "N", to: "http://127.0.0.1:8080/north"}
+      rest: {otherwise: true, to: "http://127.0.0.1:8080/rest"}
+  repaired-plant: {<<: *plants, steps: "http://127.0.0.1:8080/check"}
+  merged-plants: {<<: *plants, end: {count: 2}, merge: All}
+
   shaped:
     <<: *orders
     message: record

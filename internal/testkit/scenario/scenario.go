@@ -53,6 +53,9 @@ var scenarios = []struct {
 	{"keep expires what is finished", "brief", expiry},
 
 	{"a route that is down holds up no other, and catches up", "plant-orders", routeCatchesUp},
+	{"each record goes where its own fields send it", "by-plant", eachRecordGoesItsOwnWay},
+	{"a repair goes by its own fields", "repaired-plant", repairGoesByItsOwnFields},
+	{"a merged message's members must agree on its way", "merged-plants", mergedMembersMustAgree},
 	{"a resend goes behind what its convoy holds", "resent", resend},
 	{"a large batch's small documents come out of their pack", "packed", packedDocuments},
 

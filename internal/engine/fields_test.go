@@ -1,0 +1,67 @@
+package engine_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/debatch/debatch/internal/engine/lifecycle"
+	"github.com/debatch/debatch/internal/engine/operator"
+	"github.com/debatch/debatch/internal/testkit/enginetest"
+	"github.com/debatch/debatch/internal/testkit/inputtest"
+)
+
+const (
+	withPlant = "record: R, key: '@k', fields: {plant: '@p'}, "
+	byPlant   = `routes: {north: {when: 'plant == "N"', to: 'lambda:north'}, rest: {otherwise: true, to: 'lambda:rest'}}`
+	twoPlants = `<B><R k="A" p="N"/><R k="A" p="S"/><R k="B" p="S"/><R k="B" p="S"/></B>`
+)
+
+func expectSuspended(t *testing.T, e *enginetest.Engine, key, cause string) string {
+	t.Helper()
+	held := suspendedItems(t, e)
+	if len(held) != 1 || held[0].Key != key || held[0].Cause != cause {
+		t.Fatalf("suspended: %+v, want only %s, as %q", held, key, cause)
+	}
+	return held[0].ID
+}
+
+func TestRecordsThatDisagreeAreSuspendedWhereTheyCouldNotBeDivided(t *testing.T) {
+	for name, c := range map[string]struct{ read, sent string }{
+		"routes that came after the file": {"to: 'lambda:rest'", byPlant},
+		"a step that came after the file": {"to: 'lambda:rest'", `steps: [{call: 'lambda:north', when: 'plant == "N"'}], to: 'lambda:rest'`},
+		"a convoy that counts":            {"end: {count: 2}, " + byPlant, "end: {count: 2}, " + byPlant},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := enginetest.New(t, withPlant+c.read)
+			e.Admit("orders.xml", twoPlants)
+			reconfigure(t, e, withPlant+c.sent)
+			e.Wait(time.Hour)
+			id := expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
+
+			o := operator.Operator{Env: e.Env}
+			enginetest.Check(t, o.Resume(t.Context(), id, onCall))
+			e.Drain()
+			expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
+
+			enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
+			e.Drain()
+			expectArrivals(t, e, "lambda:north", "")
+			expectArrivals(t, e, "lambda:rest", "B1 A1")
+		})
+	}
+}
+
+func TestRepairNeverTakesARouteThatCameAfterItsFileAndDoesNotWantIt(t *testing.T) {
+	e := enginetest.New(t, withPlant+"to: 'lambda:rest'")
+	e.Admit("orders.xml", `<B><R k="A" p="N"/></B>`)
+	reconfigure(t, e, withPlant+byPlant)
+	refuseAt(e, "lambda:north")
+	e.Wait(time.Hour)
+
+	e.Answer = nil
+	id := expectSuspended(t, e, "A", "403 Forbidden")
+	enginetest.Check(t, operator.Operator{Env: e.Env}.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
+	e.Drain()
+	expectSuspended(t, e, "A", lifecycle.CauseOtherRoute)
+	expectArrivals(t, e, "lambda:north", "")
+}
