@@ -33,7 +33,7 @@ func TestRecordsThatDisagreeAreSuspendedWhereTheyCouldNotBeDivided(t *testing.T)
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := enginetest.New(t, withPlant+c.read)
-			e.Admit("orders.xml", twoPlants)
+			e.Admit("orders/batch.xml", twoPlants)
 			reconfigure(t, e, withPlant+c.sent)
 			e.Wait(time.Hour)
 			id := expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
@@ -53,7 +53,7 @@ func TestRecordsThatDisagreeAreSuspendedWhereTheyCouldNotBeDivided(t *testing.T)
 
 func TestRepairNeverTakesARouteThatCameAfterItsFileAndDoesNotWantIt(t *testing.T) {
 	e := enginetest.New(t, withPlant+"to: 'lambda:rest'")
-	e.Admit("orders.xml", `<B><R k="A" p="N"/></B>`)
+	e.Admit("orders/batch.xml", `<B><R k="A" p="N"/></B>`)
 	reconfigure(t, e, withPlant+byPlant)
 	refuseAt(e, "lambda:north")
 	e.Wait(time.Hour)

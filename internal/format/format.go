@@ -3,7 +3,6 @@ package format
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -110,13 +109,6 @@ func Validate(reading flow.Reading) error {
 	return fmt.Errorf("this release has no format %q", reading.Format)
 }
 
-// OfMessage returns the reading for one of a flow's own messages, as it is delivered.
-func OfMessage(reading flow.Reading) flow.Reading {
-	message := shape.OfMessage(reading)
-	message.Encoding = reading.OutputEncoding
-	return message
-}
-
 // MediaType is that of a flow's messages, with their encoding.
 func MediaType(reading flow.Reading) string {
 	mediaType := Named(reading.Format).MediaType
@@ -134,47 +126,4 @@ func Rewrites(reading flow.Reading) bool { return shape.Rewrites(Named(reading.F
 // totals and control numbers, and in the flow's encoding. Zero controls keep the text's own numbers.
 func Render(w io.Writer, text record.Source, reading flow.Reading, controls record.Controls) error {
 	return shape.Render(w, Named(reading.Format), text, reading, controls)
-}
-
-// Check reports whether a corrected document can take a message's place. It is delivered as it
-// is, so it must be what a message is: uncompressed, in the flow's encoding, and sound in the flow's format.
-// The totals in a message are its batch's, and are not checked.
-func Check(src record.Source, reading flow.Reading) error {
-	if Named(reading.Format).Opaque {
-		return nil
-	}
-	head, err := input.Head(src, 4)
-	if err != nil {
-		return err
-	}
-	if input.IsGzip(head) {
-		return &record.Error{Line: 1, Cause: "the document is compressed, and would be delivered so: unpack it"}
-	}
-	if enc, _ := input.Marked(head); enc != nil && reading.OutputEncoding == "" {
-		return &record.Error{Line: 1, Cause: "the document is UTF-16, and messages are UTF-8: save it as UTF-8"}
-	}
-	if _, err := input.Unpack(src); err != nil {
-		return err
-	}
-	if check := Named(reading.Format).Check; check != nil {
-		return check(src, reading)
-	}
-	scanner, err := Open(src, OfMessage(reading), nil)
-	if err != nil {
-		return err
-	}
-	defer scanner.Close()
-	for found := false; ; {
-		event, err := scanner.Next()
-		switch {
-		case err == nil:
-			found = found || event.Kind == record.Record
-		case !errors.Is(err, io.EOF):
-			return err
-		case !found:
-			return &record.Error{Line: 1, Cause: "the document holds no record: to deliver nothing, skip the message"}
-		default:
-			return nil
-		}
-	}
 }

@@ -71,30 +71,3 @@ func TestValidate_UsesTheFormatsOwnSyntax(t *testing.T) {
 		t.Error("one format took another's record and key")
 	}
 }
-
-func TestCheck(t *testing.T) {
-	cases := []struct {
-		name        string
-		reading     flow.Reading
-		text, fault string
-	}{
-		{name: "sound XML", reading: asXML, text: `<a><r k="1"/></a>`},
-		{name: "malformed XML", reading: asXML, text: `<a><r></a>`, fault: "line 1"},
-		{name: "UTF-8 though the flow's files are not", reading: asCSV, text: "k\né\n"},
-		{name: "the flow's own encoding", reading: asCSV, text: "k\n\xe9\n", fault: "not valid UTF-8"},
-		{name: "UTF-16", reading: asCSV, text: "\xff\xfek\x00", fault: "save it as UTF-8"},
-		{name: "gzip", reading: asCSV, text: inputtest.Gzip("k\n1\n"), fault: "unpack it"},
-		{name: "workbook", reading: asCSV, text: "PK\x03\x04", fault: ".xlsx"},
-		{name: "no record", reading: asCSV, text: "k\n", fault: "holds no record"},
-		{name: "the batch's total", reading: asLines, text: "H\nD1\nT9\n"},
-		{name: "a bad record is not set aside", reading: asLines, text: "H\nD1\nD\nT9\n", fault: "line 3"},
-	}
-	for _, c := range cases {
-		t.Run(c.name, func(t *testing.T) {
-			err := Check(inputtest.File("test", c.text), c.reading)
-			if (err == nil) != (c.fault == "") || err != nil && !strings.Contains(err.Error(), c.fault) {
-				t.Errorf("Check = %v, want %q", err, c.fault)
-			}
-		})
-	}
-}

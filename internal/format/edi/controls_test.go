@@ -134,11 +134,12 @@ func TestControlNumbers_AreDistinctAndWithinWhatIsReserved(t *testing.T) {
 		limit := rapid.SampledFrom([]string{"", ", message: {records: 2}", ", message: {bytes: 400}"}).Draw(t, "limit")
 		file, reading := interchange(groups...), formattest.Reading(t, "format: x12, key: BEG03"+limit)
 		messages := formattest.Split(t, file, reading)
+		formattest.CheckRepairs(t, file, reading)
 		reading.Found, read.Messages = formattest.Scan(t, file, reading).Summary.Found, len(messages)
 		need, seen := format.Named(reading.Format).NeedsControls(reading, read), map[string]bool{}
 		for _, message := range messages {
-			if err := format.Check(inputtest.File("message", message), reading); err != nil || reading.Limit.Bytes > 0 && len(message) > 400 {
-				t.Fatalf("%q, of %d bytes: %v", message, len(message), err)
+			if reading.Limit.Bytes > 0 && len(message) > 400 {
+				t.Fatalf("%q, of %d bytes", message, len(message))
 			}
 			for _, header := range headers.FindAllStringSubmatch(message, -1) {
 				number, _ := strconv.ParseInt(header[2], 10, 64)

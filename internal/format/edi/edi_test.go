@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/repair"
 	"github.com/debatch/debatch/internal/testkit/formattest"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
 )
@@ -214,9 +214,10 @@ func TestEDIFACT(t *testing.T) {
 	})
 }
 
-func TestCheck_RefusesACorrectionWithAWrongCount(t *testing.T) {
+func TestRepair_RefusesACorrectionWithAWrongCount(t *testing.T) {
 	wrong := strings.Replace(interchange(group(7, order(1, "A"))), "GE*1", "GE*3", 1)
-	if err := format.Check(inputtest.File("A.edi", wrong), formattest.Reading(t, "format: x12")); err == nil || !strings.Contains(err.Error(), "GE01") {
+	m := repair.Message{Reading: formattest.Reading(t, "format: x12")}
+	if _, err := repair.Read(t.Context(), inputtest.File("A.edi", wrong), m); err == nil || !strings.Contains(err.Error(), "GE01") {
 		t.Errorf("error = %v", err)
 	}
 }

@@ -10,9 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/testkit/formattest"
-	"github.com/debatch/debatch/internal/testkit/inputtest"
 )
 
 // TestMain makes the properties repeatable. -rapid.seed and -rapid.checks explore further.
@@ -109,11 +107,7 @@ func takesOnlyWhatItCanSplit(t formattest.T, text string) {
 		if formattest.Scan(t, text, reading).Fault != nil {
 			continue
 		}
-		for file, message := range formattest.Split(t, text, reading) {
-			if err := format.Check(inputtest.File(file, message), reading); err != nil && strings.HasSuffix(file, ".edi") {
-				t.Fatalf("the message %q is not sound: %v", message, err)
-			}
-		}
+		formattest.CheckRepairs(t, text, reading)
 	}
 }
 

@@ -22,6 +22,7 @@ func converted(t *testing.T, keys, file string) (records string, foundBytes int)
 		t.Fatal(outcome.Fault)
 	}
 	messages := formattest.Split(t, file, reading)
+	formattest.CheckRepairs(t, file, reading)
 	reading.Found = outcome.Summary.Found
 	var got []string
 	for _, name := range slices.Sorted(maps.Keys(messages)) {
@@ -32,11 +33,6 @@ func converted(t *testing.T, keys, file string) (records string, foundBytes int)
 		})
 		if err != nil {
 			t.Fatalf("%q: %v", messages[name], err)
-		}
-		again := format.OfMessage(reading)
-		again.SetAside, again.Totals = reading.Flat.BlankKey != "", reading.Totals
-		if fault := formattest.Scan(t, messages[name], again).Fault; fault != nil {
-			t.Fatalf("%q is refused as a message: %v", messages[name], fault)
 		}
 	}
 	return strings.Join(got, " "), len(reading.Found)

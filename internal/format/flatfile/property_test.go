@@ -13,10 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/testkit/formattest"
-	"github.com/debatch/debatch/internal/testkit/inputtest"
 )
 
 // tree is an XML element, as encoding/xml reads it.
@@ -202,11 +200,7 @@ func takesOnlyWhatItCanSplit(t formattest.T, reading flow.Reading, text string) 
 	if reading.Types[0].Record == "" {
 		keepsAllTheText(t, text, outcome)
 	}
-	for file, message := range formattest.Split(t, text, reading) {
-		if err := format.Check(inputtest.File(file, message), reading); err != nil && strings.HasSuffix(file, ".xml") {
-			t.Fatalf("the message %q is not sound: %v", message, err)
-		}
-	}
+	formattest.CheckRepairs(t, text, reading)
 }
 
 // keepsAllTheText checks that a file with no envelope is its records, good and bad.

@@ -28,7 +28,7 @@ var (
 	}
 	Document = record.Format{
 		Name: documentName, Extension: ".json", MediaType: "application/json", Part: "array",
-		Validate: validate, Open: openDocument, Check: check, Recognize: recognizeDocument, Survey: surveyDocument, Records: records,
+		Validate: validate, Open: openDocument, Recognize: recognizeDocument, Survey: surveyDocument, Records: records,
 	}
 )
 
@@ -39,11 +39,6 @@ var lenient = jsontext.AllowInvalidUTF8(true)
 
 func newLenientDecoder(r io.Reader) *jsontext.Decoder {
 	return jsontext.NewDecoder(r, lenient, jsontext.AllowDuplicateNames(true))
-}
-
-// check takes any JSON document, as a message with no envelope is one too.
-func check(src record.Source, reading flow.Reading) error {
-	return eachElement(src, reading.OutputEncoding, func(string, []byte) {})
 }
 
 // sample returns the start of a file's text, if that is how a JSON object or array starts.

@@ -37,8 +37,6 @@ type Format struct {
 	Finish func(w io.Writer, text Source, reading flow.Reading, controls Controls) error
 	// ControlNeed is set if Finish takes control numbers: see NeedsControls.
 	ControlNeed func(reading flow.Reading, read Progress) ControlNeed
-	// Check reports a fault in a corrected message. If it is nil, a scanner must find a record there.
-	Check func(message Source, reading flow.Reading) error
 	// Recognize reports whether a file with no flow is of this format, given what the user has said.
 	Recognize func(src Source, hint flow.Reading) (bool, error)
 	// Survey describes a file with no flow, and adds to hint the options that the file needs.

@@ -7,16 +7,6 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// Check reads a document to its end. If it is not well-formed, the error is a *record.Error.
-func Check(src record.Source) error {
-	l, _, err := openLexer(src, defaultSizes)
-	if err != nil {
-		return err
-	}
-	defer l.source.Close()
-	return l.checkRest()
-}
-
 func (l *lexer) checkRest() error {
 	for {
 		l.skimAll()

@@ -12,7 +12,6 @@ import (
 var Format = record.Format{
 	Name: flow.XML, Extension: ".xml", MediaType: "application/xml", Part: "repeated element",
 	Validate: Validate, Open: New, Recognize: recognize, Member: Body, Declare: declare,
-	Check:   func(src record.Source, _ flow.Reading) error { return Check(src) },
 	Options: options{},
 	Survey:  Survey,
 }

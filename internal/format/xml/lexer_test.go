@@ -124,7 +124,7 @@ var everyWay = []flow.Reading{reading("none"), reading("/*"), reading("")}
 func TestLexer_Accepts(t *testing.T) {
 	for _, c := range wellFormedDocuments {
 		t.Run(c.name, func(t *testing.T) {
-			if err := Check(source(c.file)); err != nil {
+			if err := checkSyntax(source(c.file)); err != nil {
 				t.Error(err)
 			}
 			for _, r := range everyWay {
@@ -139,7 +139,7 @@ func TestLexer_Accepts(t *testing.T) {
 func TestLexer_RefusesWithPlaceAndCause(t *testing.T) {
 	for _, c := range malformedDocuments {
 		t.Run(c.name, func(t *testing.T) {
-			errs := []error{Check(source(c.file))}
+			errs := []error{checkSyntax(source(c.file))}
 			for _, r := range everyWay {
 				errs = append(errs, scanFile(c.file, r).err)
 			}
@@ -176,4 +176,14 @@ func TestLexer_DoesNotBlameTheFileForItsSource(t *testing.T) {
 			}
 		})
 	}
+}
+
+// checkSyntax reads a document to its end with the lexer alone.
+func checkSyntax(src record.Source) error {
+	l, _, err := openLexer(src, defaultSizes)
+	if err != nil {
+		return err
+	}
+	defer l.source.Close()
+	return l.checkRest()
 }

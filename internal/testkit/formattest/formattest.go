@@ -183,11 +183,7 @@ func Run(t *testing.T, cases []Case) {
 			if delete(got, split.SetAsideFile); !maps.Equal(got, c.Want) {
 				t.Errorf("messages = %q\nwant %q", got, c.Want)
 			}
-			for name, message := range got {
-				if err := format.Check(inputtest.File(name, message), reading); err != nil {
-					t.Errorf("%s is not sound: %v", name, err)
-				}
-			}
+			CheckRepairs(t, c.File, reading)
 		})
 	}
 }
