@@ -58,6 +58,7 @@ func TestCrash_SuspendsOnlyTheMessageThatCausesIt(t *testing.T) {
 	}{
 		"a panic at the destination": {"keep: 1h", "panic: poison, in local.runPoisoned", []string{"panic", "panic"}},
 		"a panic along a route":      {"routes: {r: {to: 'dir:out'}}", "poison", []string{"panic", "panic"}},
+		"a panic in a step":          {"steps: [{call: 'http://erp.example/'}]", "poison", []string{"panic", "panic"}},
 		"a fatal error":              {"keep: 1h", "in local.recurse", []string{"overflow", "overflow"}},
 		"kills do not count":         {"keep: 1h", "poison", []string{"kill", "kill", "panic", "kill", "kill", "kill", "panic"}},
 	} {

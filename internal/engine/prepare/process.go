@@ -3,6 +3,7 @@ package prepare
 import (
 	"cmp"
 	"context"
+	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -44,7 +45,9 @@ func (s Stage) Process(ctx context.Context, part port.Part) ([]*state.Message, e
 		width = min(width, cmp.Or(callsAtOnce(f), width))
 	}
 	err = parallel.Each(messages, width, func(m *state.Message) error {
-		return s.runSteps(ctx, budget, batches[m.Batch], m, s.Tuning.TaskTime)
+		return task.Labelled(ctx, pprof.Labels(task.LabelMessage, m.ID), func(ctx context.Context) error {
+			return s.runSteps(ctx, budget, batches[m.Batch], m, s.Tuning.TaskTime)
+		})
 	})
 	s.startRetries(ctx, messages)
 	if err == nil && s.SoleProcess {

@@ -25,6 +25,9 @@ type options struct {
 	} `yaml:"schema"`
 	// ExtraDelimiters is keep if a record's last field takes any delimiters that are left over.
 	ExtraDelimiters string `yaml:"extra_delimiters"`
+	// These are XML's.
+	Copy      []string `yaml:"copy"`
+	DropEmpty []string `yaml:"drop_empty"`
 }
 
 // stored is what a flow keeps of its options, so that a batch is read to its end by the schemas
@@ -34,6 +37,13 @@ type stored struct {
 	KeepsExtra bool   `json:"keeps_extra,omitempty"`
 	// Schemas is the JSON of a schemas, in gzip.
 	Schemas []byte `json:"schemas"`
+	xmlOptions
+}
+
+// xmlOptions are passed on to the reading of the XML.
+type xmlOptions struct {
+	Copy      []string `json:"copy,omitempty"`
+	DropEmpty []string `json:"drop_empty,omitempty"`
 }
 
 type schemas struct {
@@ -52,7 +62,7 @@ func load(written any, read func(name string) ([]byte, error)) (any, error) {
 	if o.Schema.Document == "" {
 		return nil, errNoSchema
 	}
-	s := stored{KeepsExtra: strings.EqualFold(o.ExtraDelimiters, "keep")}
+	s := stored{KeepsExtra: strings.EqualFold(o.ExtraDelimiters, "keep"), xmlOptions: xmlOptions{o.Copy, o.DropEmpty}}
 	if !s.KeepsExtra && o.ExtraDelimiters != "" && !strings.EqualFold(o.ExtraDelimiters, "reject") {
 		return nil, fmt.Errorf("extra_delimiters cannot be %q: use reject or keep", o.ExtraDelimiters)
 	}
@@ -119,7 +129,8 @@ func validate(reading flow.Reading) error {
 
 // xmlReading is how the XML that is made of a flow's files is read.
 func (s stored) xmlReading(reading flow.Reading) flow.Reading {
-	reading.Format, reading.Options, reading.Encoding = flow.XML, nil, ""
+	reading.Format, reading.Encoding = flow.XML, ""
+	reading.Options, _ = json.Marshal(s.xmlOptions) // lists of strings
 	if reading.Types[0].Record == "" {
 		reading.Types, reading.Limit = slices.Clone(reading.Types), flow.Limit{Records: 1}
 		reading.Types[0].Record = "/" + s.Root

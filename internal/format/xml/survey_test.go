@@ -83,7 +83,7 @@ func TestProperty_SurveyAgreesWithTheScanner(t *testing.T) {
 		keyed := slices.DeleteFunc(mustSurvey(t, doc).Candidates, func(c record.Candidate) bool { return len(c.Keys) == 0 })
 		candidate := rapid.SampledFrom(append(keyed, record.Candidate{})).Draw(t, "candidate")
 		for _, key := range candidate.Keys[:min(len(candidate.Keys), 8)] {
-			o := scanFile(doc, with(reading(candidate.Record, key.Key), func(r *flow.Reading) { r.SetAside = true }))
+			o := scanFile(doc, with(reading(candidate.Record, key.Key), func(r *flow.Reading) { r.SetAside, r.IsMessage = true, true }))
 			keys := o.keys()
 			got := fmt.Sprint(len(o.checkpoints), len(keys), len(slices.Compact(slices.Sorted(slices.Values(keys)))), o.err)
 			if want := fmt.Sprint(candidate.Count, key.Present, key.Distinct, nil); got != want {

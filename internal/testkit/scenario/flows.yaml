@@ -31,10 +31,12 @@ flows:
   repairs: *posted
   paused: *posted
   resent: *posted
+  resent-repairs: *posted
   packed: *orders
   lenient: {<<: *posted, on_failure: continue}
   unique: {<<: *posted, duplicates: 1d}
   brief: {<<: *posted, keep: 1s}
+  dismissals: {<<: *posted, keep: 1s, on_bad_record: set_aside}
   tolerant: {<<: *posted, on_bad_record: set_aside}
   named:
     <<: *orders

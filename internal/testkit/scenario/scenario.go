@@ -51,12 +51,14 @@ var scenarios = []struct {
 	{"notify tells what happened", "notices", notify},
 	{"a named endpoint has its own login, retries and cap", "named", namedEndpoint},
 	{"keep expires what is finished", "brief", expiry},
+	{"what was not delivered is kept until it is dismissed", "dismissals", dismissal},
 
 	{"a route that is down holds up no other, and catches up", "plant-orders", routeCatchesUp},
 	{"each record goes where its own fields send it", "by-plant", eachRecordGoesItsOwnWay},
 	{"a repair goes by its own fields", "repaired-plant", repairGoesByItsOwnFields},
 	{"a merged message's members must agree on its way", "merged-plants", mergedMembersMustAgree},
 	{"a resend goes behind what its convoy holds", "resent", resend},
+	{"a resend sends the repaired version, and nothing skipped", "resent-repairs", resendOfARepair},
 	{"a large batch's small documents come out of their pack", "packed", packedDocuments},
 
 	{"an invalid order is held and repaired, and the rest are mapped", "erp-orders", validateAndMap},

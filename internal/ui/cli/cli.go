@@ -106,7 +106,7 @@ func rootCommand() *cobra.Command {
 	group("Work on files:", inspectCommand(), splitCommand(), runCommand(), serveCommand(), uploadCommand(), checkCommand(), importCommand(), sampleCommand())
 	group("See what is where:", statusCommand(), convoysCommand(), suspendedCommand(), showCommand(), historyCommand(), messagesCommand(), consoleCommand())
 	group("Deploy:", templateCommand(), attachCommand())
-	group("Decide:", resumeCommand(), skipCommand(), resendCommand(), pauseCommand(), unpauseCommand())
+	group("Decide:", resumeCommand(), skipCommand(), dismissCommand(), resendCommand(), pauseCommand(), unpauseCommand())
 	return root
 }
 

@@ -65,6 +65,9 @@ Each of several files in a zip archive gets a folder of its own.`,
 
 // splitFile splits a file or, if it is a zip archive, each of the files in it.
 func splitFile(ctx context.Context, path string, piped bool, f *flow.Flow, out string) error {
+	if err := awaitWriters(ctx, path); err != nil {
+		return err
+	}
 	src, size, err := openSource(ctx, path)
 	if err != nil {
 		return err

@@ -3,6 +3,8 @@ package target
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -71,9 +73,17 @@ func (q *Queue) send(ctx context.Context, call outbound.Call, body string, attri
 	input := &sqs.SendMessageInput{QueueUrl: &url, MessageBody: &body, MessageAttributes: attributes}
 	if strings.HasSuffix(url, ".fifo") {
 		input.MessageGroupId = new(cmp.Or(call.Group, call.Facts.IdempotencyKey))
-		input.MessageDeduplicationId = &call.Facts.IdempotencyKey
+		input.MessageDeduplicationId = new(deduplicationID(call.Facts.IdempotencyKey))
 	}
 	return q.client.SendMessage(ctx, input, func(o *sqs.Options) { o.Region = cmp.Or(queueRegion(url), o.Region) })
+}
+
+// deduplicationID is the key itself, unless a long route name takes that past SQS's limit.
+func deduplicationID(key string) string {
+	if len(key) <= 128 {
+		return key
+	}
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
 }
 
 // attributes tell the receiver of an endpoint with body: inline which of the two it has got.
