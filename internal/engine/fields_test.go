@@ -45,8 +45,8 @@ func TestRecordsThatDisagreeAreSuspendedWhereTheyCouldNotBeDivided(t *testing.T)
 
 			enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
 			e.Drain()
-			expectArrivals(t, e, "lambda:north", "")
-			expectArrivals(t, e, "lambda:rest", "B1 A1")
+			expectArrivals(t, e, "north", "")
+			expectArrivals(t, e, "rest", "B1 A1")
 		})
 	}
 }
@@ -55,7 +55,7 @@ func TestRepairNeverTakesARouteThatCameAfterItsFileAndDoesNotWantIt(t *testing.T
 	e := enginetest.New(t, withPlant+"to: 'lambda:rest'")
 	e.Admit("orders/batch.xml", `<B><R k="A" p="N"/></B>`)
 	reconfigure(t, e, withPlant+byPlant)
-	refuseAt(e, "lambda:north")
+	refuseAt(e, "north")
 	e.Wait(time.Hour)
 
 	e.Answer = nil
@@ -63,5 +63,5 @@ func TestRepairNeverTakesARouteThatCameAfterItsFileAndDoesNotWantIt(t *testing.T
 	enginetest.Check(t, operator.Operator{Env: e.Env}.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
 	e.Drain()
 	expectSuspended(t, e, "A", lifecycle.CauseOtherRoute)
-	expectArrivals(t, e, "lambda:north", "")
+	expectArrivals(t, e, "north", "")
 }

@@ -38,18 +38,20 @@ func Ways(corrected record.Source, reading flow.Reading, typ string) (ways []Way
 	if corrected, err = input.Unpack(corrected); err != nil {
 		return nil, err
 	}
+	translated := f.MediaType == xml.Format.MediaType && f.Name != flow.XML
 	encodings := slices.Compact([]string{reading.Encoding, reading.OutputEncoding})
 	if plain, err := IsUTF8(corrected); err != nil {
 		return nil, err
-	} else if plain {
+	} else if plain && (reading.Encoding != "" || translated) {
 		encodings = []string{"utf-8"}
+	} else if plain {
+		encodings = []string{""}
 	}
 	for _, label := range encodings {
 		file := reading
 		file.Encoding, file.Count, file.NumberAt, file.RejectEmpty = label, "", "", false
 		both := []Way{{corrected, file, label}, AsMessage(corrected, reading, typ, label)}
 		// A file's reading could take a bare row for a header, XML for a flat file, or a letter for two columns.
-		translated := f.MediaType == xml.Format.MediaType && f.Name != flow.XML
 		if reading.NoEnvelope && !IsTree(reading) || translated || reading.Encoding != "" && label != reading.Encoding {
 			slices.Reverse(both)
 		}

@@ -57,6 +57,10 @@ func TestRead(t *testing.T) {
 		{name: "two keys", flow: table, was: rows, corrected: "k,p\nA,N\nB,N\n", want: `one of key "B"`},
 		{name: "two ways", flow: table, was: rows, corrected: "k,p\nA,N\nA,S\n", want: "go different ways"},
 		{name: "a bad record", flow: table + ", on_bad_record: set_aside", was: rows, corrected: "k,p\nA,N\n,N\n", want: "line 3"},
+		{
+			name: "XML that is no longer in the encoding that it declares", flow: document + ", output_encoding: windows-1252", was: "<R/>",
+			corrected: `<?xml version="1.0" encoding="windows-1252"?><O k="A"><p>Süd</p></O>`, want: "UTF-8",
+		},
 		{name: "malformed", flow: document, was: "<R/>", corrected: "<R><O></R>", want: "line 1"},
 		{name: "gzip", flow: table, was: rows, corrected: inputtest.Gzip("k,p\nA,S\n"), want: "S 1 k,p\nA,S\n"},
 		{name: "a workbook", flow: table, was: rows, corrected: "PK\x03\x04", want: ".xlsx"},

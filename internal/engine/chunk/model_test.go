@@ -31,7 +31,7 @@ type model struct {
 }
 
 func drawModel(t *rapid.T) *model {
-	m := &model{reading: flow.Reading{Format: flow.XML, SetAside: true, Duplicates: 1, Types: []flow.Type{
+	m := &model{reading: flow.Reading{Format: flow.XML, SetAside: true, Duplicates: 1, Options: []byte(`{"copy":["Note","Group"]}`), Types: []flow.Type{
 		{Name: "order", Record: "Order", ExpectAt: "@n"},
 		{Name: "payment", Record: "Payment"},
 	}}}

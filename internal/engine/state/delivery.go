@@ -93,6 +93,9 @@ func (m *Message) takeContent(from *Message) {
 	m.Document, m.Type, m.Syntax = from.Document, from.Type, from.Syntax
 	m.Records, m.Bytes, m.Repair = from.Records, from.Bytes, from.Repair
 	m.Fields, m.Spread = from.Fields, from.Spread
+	if r := from.Repair; r != nil && (from.Route == "" || from.State == Delivered) {
+		m.Repair = &Repair{Records: r.Records, Found: r.Found} // its fields chose its routes, or have been let through
+	}
 }
 
 // RouteTo hands a ready message to some routes, and returns its deliveries, which have no place yet.

@@ -13,7 +13,7 @@ import (
 type Repair struct {
 	// Records is how many the corrected document holds.
 	Records int64 `json:"records"`
-	// NewFields means that a field's value has changed.
+	// NewFields means that a field's value has changed, perhaps since its route was chosen.
 	NewFields bool `json:"new_fields,omitempty"`
 	// Found takes the place of its batch's.
 	Found json.RawMessage `json:"found,omitempty"`

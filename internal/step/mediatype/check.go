@@ -133,7 +133,7 @@ func (r *lineReader) Read(p []byte) (n int, err error) {
 			r.ended, r.last = true, true
 			return n, err
 		}
-		if r.ended = p[n] == '\n'; !r.ended {
+		if r.ended = p[n] == '\n' || p[n] == '\r'; !r.ended {
 			n++
 		}
 	}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"encoding/xml"
 	"html"
 	"io"
 	"mime/multipart"
@@ -46,7 +47,7 @@ func TestEditKeepsTheDocumentsLineEnds(t *testing.T) {
 		id := state.MessageID(s.Upload("<B>"+end+"<R k='a' n='1'/>"+end+"</B>"), 0)
 		s.Refuse()
 		s.confirm(s.correct(s.see(link("/repair", "id", id)), "text", "<B>\n<R k='a' n='2'/>\n</B>", http.StatusOK), "")
-		if got, want := s.Accepted[0].Body, "<B>"+end+"<R k='a' n='2'/>"+end+"</B>"; got != want {
+		if got, want := s.Accepted[0].Body, xml.Header+"<B>"+end+"<R k='a' n='2'/>"+end+"</B>"; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -434,9 +434,9 @@ func TestEnvironmentsAreNotMixed(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, app := range map[string]files{
-		"it has no bindings":               {"notes.txt": "x"},
-		"b.xml: line 1, byte 33: the file ends before":          {"b.xml": "<BindingInfo><SendPortCollection>"},
-		`the Filter of SendPort "Out" can`: {"b.xml": bindings(sendPort("Out", "<Filter>&lt;Filter</Filter>"))},
+		"it has no bindings":                           {"notes.txt": "x"},
+		"b.xml: line 1, byte 33: the file ends before": {"b.xml": "<BindingInfo><SendPortCollection>"},
+		`the Filter of SendPort "Out" can`:             {"b.xml": bindings(sendPort("Out", "<Filter>&lt;Filter</Filter>"))},
 	} {
 		if _, err := run(t, app, importer.Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
