@@ -74,6 +74,9 @@ func Entries(src record.Source, size int64, reading flow.Reading) ([]record.Entr
 	if Named(reading.Format).Opaque {
 		return nil, nil
 	}
+	if reading.Predates(3) {
+		return input.LegacyEntries(src, size)
+	}
 	return input.Entries(src, size)
 }
 
@@ -93,8 +96,12 @@ func Open(src record.Source, reading flow.Reading, checkpoint []byte) (record.Sc
 	}
 	f := Named(reading.Format)
 	if !f.Opaque {
+		unpack := input.Unpack
+		if reading.Predates(3) {
+			unpack = input.LegacyUnpack
+		}
 		var err error
-		if src, err = input.Unpack(src); err != nil {
+		if src, err = unpack(src); err != nil {
 			return nil, err
 		}
 	}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -81,39 +82,19 @@ func AsMessage(src record.Source, reading flow.Reading, typ, label string) Way {
 
 // inArray puts a JSON value in brackets, as UTF-8.
 func inArray(value record.Source, label string) record.Source {
-	array := record.Written(func(w io.Writer) error {
-		if _, err := io.WriteString(w, "["); err != nil {
-			return err
-		}
-		if err := Recode(w, value, label, ""); err != nil {
-			return err
-		}
-		_, err := io.WriteString(w, "]")
-		return err
+	return input.Through(Recoded(value, label, ""), func(r io.Reader) (io.Reader, error) {
+		return io.MultiReader(strings.NewReader("["), r, strings.NewReader("]")), nil
 	})
-	array.Name = value.Name
-	return array
 }
 
-// Recode copies text from one encoding to another. A byte-order mark outranks the first, and is left out.
-func Recode(w io.Writer, text record.Source, from, to string) error {
-	var encodings [2]encoding.Encoding
-	for i, label := range []string{from, to} {
-		enc, err := input.Encoding(label)
-		if err != nil {
-			return err
-		}
-		if encodings[i] = enc; enc == nil {
-			encodings[i] = encoding.Nop
-		}
-	}
-	r, err := text.Open(0)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	_, err = io.Copy(w, transform.NewReader(r, transform.Chain(unicode.BOMOverride(encodings[0].NewDecoder()), encodings[1].NewEncoder())))
-	return err
+// Recoded is text in another encoding. A byte-order mark outranks from, and is left out.
+func Recoded(text record.Source, from, to string) record.Source {
+	return input.Through(text, func(r io.Reader) (io.Reader, error) {
+		old, err := input.Encoding(from)
+		wanted, nextErr := input.Encoding(to)
+		decoder, encoder := cmp.Or(old, encoding.Nop).NewDecoder(), cmp.Or(wanted, encoding.Nop).NewEncoder()
+		return transform.NewReader(r, transform.Chain(unicode.BOMOverride(decoder), encoder)), cmp.Or(err, nextErr)
+	})
 }
 
 // IsUTF8 reports whether a file is UTF-8 text. UTF-16 and ISO 2022 would pass for it, but for their NUL and ESC.

@@ -70,11 +70,21 @@ func inCharset(corrected record.Source, mediaType string) (record.Source, string
 	case own == "" && !isUTF8:
 		return corrected, mediaType, nil
 	}
-	text := record.Written(func(w io.Writer) error { return format.Recode(w, corrected, own, charset) })
+	text := format.Recoded(corrected, own, charset)
 	if err := copyTo(io.Discard, text); err != nil {
 		return corrected, "", refusal("the document cannot be written as %s, as the message's is: %v", cmp.Or(charset, "UTF-8"), err)
 	}
 	return text, mediaType, nil
+}
+
+// asDeclared writes XML that an editor has saved as UTF-8 in the code page that it still declares.
+func asDeclared(corrected record.Source) (record.Source, error) {
+	head, err := readHead(corrected)
+	if own, _ := mediatype.OwnCharset(head, ""); err != nil || own == "" || strings.HasPrefix(own, "utf-") {
+		return corrected, err
+	}
+	corrected, _, err = inCharset(corrected, "application/xml")
+	return corrected, err
 }
 
 // checkSyntax holds a correction to its media type, unless the document that it replaces was mislabelled.
@@ -162,7 +172,7 @@ func (m Message) matches(pattern *regexp.Regexp, document record.Source) (bool, 
 	} else if isUTF8 {
 		charset = ""
 	}
-	body, err := record.Written(func(w io.Writer) error { return format.Recode(w, document, charset, "") }).Open(0)
+	body, err := format.Recoded(document, charset, "").Open(0)
 	if err != nil {
 		return false, err
 	}

@@ -54,6 +54,9 @@ func Read(ctx context.Context, corrected record.Source, m Message) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	if corrected, err = asDeclared(corrected); err != nil {
+		return Result{}, err
+	}
 	corrected.Name = m.Source
 	ways, err := format.Ways(corrected, m.Reading, m.Type)
 	if err != nil {

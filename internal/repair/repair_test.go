@@ -59,7 +59,8 @@ func TestRead(t *testing.T) {
 		{name: "a bad record", flow: table + ", on_bad_record: set_aside", was: rows, corrected: "k,p\nA,N\n,N\n", want: "line 3"},
 		{
 			name: "XML that is no longer in the encoding that it declares", flow: document + ", output_encoding: windows-1252", was: "<R/>",
-			corrected: `<?xml version="1.0" encoding="windows-1252"?><O k="A"><p>Süd</p></O>`, want: "UTF-8",
+			corrected: `<?xml version="1.0" encoding="windows-1252"?><O k="A"><p>Süd</p></O>`,
+			want:      `Süd 1 <?xml version="1.0" encoding="windows-1252"?><O k="A"><p>S` + "\xfcd</p></O>",
 		},
 		{name: "malformed", flow: document, was: "<R/>", corrected: "<R><O></R>", want: "line 1"},
 		{name: "gzip", flow: table, was: rows, corrected: inputtest.Gzip("k,p\nA,S\n"), want: "S 1 k,p\nA,S\n"},

@@ -5,6 +5,7 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"github.com/debatch/debatch/internal/format/record"
@@ -18,6 +19,21 @@ func Head(src record.Source, n int) ([]byte, error) {
 	}
 	defer r.Close()
 	return io.ReadAll(io.LimitReader(r, int64(n)))
+}
+
+// Through is a source whose text is that of another, once it has passed a filter.
+func Through(src record.Source, filter func(io.Reader) (io.Reader, error)) record.Source {
+	return record.Source{Name: src.Name, Open: func(offset int64) (io.ReadCloser, error) {
+		r, err := src.Open(0)
+		if err != nil {
+			return nil, err
+		}
+		filtered, err := filter(r)
+		if err != nil {
+			return nil, errors.Join(err, r.Close())
+		}
+		return skip(readCloser{filtered, r}, offset)
+	}}
 }
 
 // readCloser reads through some layers and closes the file beneath them.

@@ -27,7 +27,7 @@ var (
 		Validate: validate, Open: openLines, Recognize: recognizeLines, Survey: surveyLines, Records: records,
 	}
 	Document = record.Format{
-		Name: documentName, Extension: ".json", MediaType: "application/json", Part: "array",
+		Name: documentName, Extension: ".json", MediaType: "application/json", Part: "array", Options: options{},
 		Validate: validate, Open: openDocument, Recognize: recognizeDocument, Survey: surveyDocument, Records: records,
 	}
 )

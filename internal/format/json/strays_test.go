@@ -19,6 +19,7 @@ func TestDocument_OtherRecordsReachNoMessage(t *testing.T) {
 		{Name: "many parties", Flow: by, File: `{"parties":[{}` + strings.Repeat(",{}", 9) + `],` + orders + `}`, Fault: `"/parties"`},
 		{Name: "under a name that the records share", Flow: "format: json, record: /summary/orders", File: `{"summary":{"bills":[{}],` + orders + `}}`, Fault: `"/summary/bills"`},
 		{Name: "another batch", Flow: "format: json, record: /b/0/orders", File: `{"b":[{` + orders + `},{` + orders + `}]}`, Fault: `one element of "/b"`},
+		{Name: "copied", Flow: by + ", copy: /plants", File: `{"plants":[{}],` + orders + `}`, Want: files{"A.json": `{"plants":[{}],` + orders + `}`}},
 		{Name: "a true header", Flow: by, File: header, Want: files{"A.json": header}},
 	})
 }

@@ -34,7 +34,7 @@ type runner struct {
 	began time.Time
 	bar   progress
 	xml   *libxml.Pool
-	// worthKeeping means that the store holds something unfinished, or records that were set aside.
+	// worthKeeping means that the store holds something unfinished, or the only copy of what was not delivered.
 	worthKeeping bool
 
 	delivered atomic.Int64
@@ -223,7 +223,9 @@ func (s *runner) conclude(ctx context.Context, t *target, ids []string) error {
 	if err != nil {
 		return err
 	}
-	s.worthKeeping = suspended > 0 || slices.ContainsFunc(batches, func(b report.Batch) bool { return b.Closed.IsZero() || b.SetAside > 0 })
+	s.worthKeeping = suspended > 0 || slices.ContainsFunc(batches, func(b report.Batch) bool {
+		return b.Closed.IsZero() || b.SetAside > 0 || s.piped != "" && b.Undismissed
+	})
 	closing := fmt.Sprintf("Delivered %s in %s", count(s.delivered.Load(), "message"), since(s.began))
 	if len(destinations) > 0 {
 		closing += ", to " + strings.Join(destinations, " and ")
