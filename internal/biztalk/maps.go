@@ -140,7 +140,7 @@ func (a *Application) typesInXSLT(text string) (source, target MessageType) {
 		return source, target
 	}
 	match := rootPattern.FindStringSubmatch(templates[0].Attr("match"))
-	source = a.Type(stylesheet.Attr(match[1]) + "#" + match[2])
+	source = a.Type(stylesheet.Declared(match[1]) + "#" + match[2])
 	for _, n := range templates[0].Children {
 		if n.Name.Space.String() != xsltNamespace {
 			return source, a.Type(n.Name.Space.String() + "#" + n.Name.Local)

@@ -62,6 +62,16 @@ func (e *Element) Attr(name string) string {
 	return ""
 }
 
+// Declared returns the namespace that the element itself gives a prefix, or "".
+func (e *Element) Declared(prefix string) string {
+	for _, a := range e.Attrs {
+		if a.Local == prefix && a.Space == XMLNSNamespace {
+			return a.Value
+		}
+	}
+	return ""
+}
+
 // All returns the elements at a path of children.
 func (e *Element) All(path ...string) (found []*Element) {
 	if e == nil {
