@@ -33,7 +33,7 @@ linters:
             - {pkg: context, desc: state does no I/O}
             - {pkg: github.com/debatch/debatch/internal/engine/store, desc: state does no I/O}
         below-the-engine:
-          files: ["**/internal/{flow,format,split,step,endpoint,outfile}/**", "!$test"]
+          files: ["**/internal/{flow,format,split,step,connector,config,outfile}/**", "!$test"]
           deny:
             - {pkg: github.com/debatch/debatch/internal/engine, desc: this is below the engine}
             - {pkg: github.com/debatch/debatch/internal/backend, desc: this is below the engine}
@@ -43,12 +43,12 @@ linters:
           list-mode: lax
           allow:
             - github.com/debatch/debatch/internal/format/record
-            - github.com/debatch/debatch/internal/endpoint/outbound
+            - github.com/debatch/debatch/internal/connector/outbound
           deny:
             - {pkg: github.com/debatch/debatch/internal/backend, desc: the engine knows only its ports}
             - {pkg: github.com/debatch/debatch/internal/ui, desc: the engine knows no UI}
             - {pkg: github.com/debatch/debatch/internal/format/, desc: go through the registry of formats}
-            - {pkg: github.com/debatch/debatch/internal/endpoint/, desc: go through the Endpoints port}
+            - {pkg: github.com/debatch/debatch/internal/connector/, desc: go through the Endpoints port}
         stages-stand-apart:
           files: ["**/internal/engine/*/**", "!$test"]
           deny:

@@ -56,7 +56,7 @@ simulate-bugs: ## Show that the simulation catches deliberate bugs
 	go test -tags bugs -count=1 -timeout 30m -v ./internal/testkit/sim -run TestCatchesDeliberateBugs
 
 fuzz: ## Fuzz the scanners (FUZZTIME=10m for each)
-	for format in xml flat json edi flatfile; do go test ./internal/format/$$format -run '^$$' -fuzz FuzzScanner -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; done
+	for format in xml tabular json edi flatfile; do go test ./internal/format/$$format -run '^$$' -fuzz FuzzScanner -fuzztime $(FUZZTIME) -fuzzminimizetime 10x || exit; done
 
 bench: ## Run the benchmark (BENCH='-only peers' for a part)
 	go run ./scripts/bench $(BENCH)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 )
 
 func TestPorts_BucketCopiesByS3sChecksumAndNeverADamagedDocument(t *testing.T) {

@@ -37,7 +37,7 @@ import (
 	backend "github.com/debatch/debatch/internal/backend/aws"
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
 	"github.com/debatch/debatch/internal/backend/aws/work"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/testkit/porttest"

@@ -14,10 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/libxml"
@@ -87,7 +87,7 @@ func LocalOnly(f *flow.Flow) []string {
 		faults = append(faults, fmt.Sprintf("from is the folder %s, which only debatch serve can watch: use s3://BUCKET/PREFIX", f.From.Dir))
 	}
 	for _, e := range f.Endpoints() {
-		if endpoint.KindOf(e.Scheme).LocalOnly {
+		if connector.KindOf(e.Scheme).LocalOnly {
 			faults = append(faults, fmt.Sprintf("%q is a folder, which a function on AWS cannot keep files in: use s3://BUCKET/PREFIX", e))
 		}
 		if e.Named == nil && e.IsReference() && strings.HasPrefix(e.Target, flow.EnvPrefix) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/debatch/debatch/internal/flow/config"
+	"github.com/debatch/debatch/internal/config"
 )
 
 func TestNamedEndpoints_AreGrantedJustWhatTheyNeed(t *testing.T) {

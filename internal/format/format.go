@@ -12,11 +12,11 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/binary"
 	"github.com/debatch/debatch/internal/format/edi"
-	"github.com/debatch/debatch/internal/format/flat"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/json"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/shape"
+	"github.com/debatch/debatch/internal/format/tabular"
 	"github.com/debatch/debatch/internal/format/xml"
 )
 
@@ -28,8 +28,8 @@ var formats = []record.Format{
 	json.Lines,
 	json.Document,
 	binary.Format,
-	flat.CSV,
-	flat.Lines,
+	tabular.CSV,
+	tabular.Lines,
 	flatfile.Format,
 }
 

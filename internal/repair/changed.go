@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow/condition"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/debatch/debatch/internal/flow/config"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
 )

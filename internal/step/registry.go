@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/command"
 	"github.com/debatch/debatch/internal/step/convert"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/step/mediatype"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/step/mediatype"
 )
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow/condition"
 	"github.com/debatch/debatch/internal/step/running"
 	"github.com/debatch/debatch/internal/step/whole"

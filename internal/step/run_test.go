@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
-	"github.com/debatch/debatch/internal/flow/config"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/step"
 )
 
@@ -61,7 +61,7 @@ func callOf(t *testing.T, keys, schema, mediaType, document string) outbound.Cal
 func outcome(t *testing.T, endpoints outbound.Caller, call outbound.Call) string {
 	t.Helper()
 	if endpoints == nil {
-		endpoints = endpoint.New(endpoint.Options{Schemes: step.Callers(nil)})
+		endpoints = connector.New(connector.Options{Schemes: step.Callers(nil)})
 	}
 	var result []byte
 	got, err := step.Run(t.Context(), endpoints, call, func(r io.Reader) (_ func(context.Context) (io.ReadCloser, error), err error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/testkit/meter"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/debatch/debatch/internal/backend/aws/sdk"
 	"github.com/debatch/debatch/internal/backend/aws/target"
 	"github.com/debatch/debatch/internal/backend/aws/work"
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step"
@@ -51,7 +51,7 @@ func Ports(cfg aws.Config, r Resources) port.Ports {
 		Queue:     work.NewQueue(cfg, r.Queue),
 		Workflow:  work.NewWorkflow(cfg, r.StateMachine),
 		Clock:     port.SystemClock{},
-		Endpoints: endpoint.New(endpoint.Options{Secret: target.NewSecrets(cfg).Lookup, Sign: target.NewSigner(cfg).Sign, Schemes: schemes}),
+		Endpoints: connector.New(connector.Options{Secret: target.NewSecrets(cfg).Lookup, Sign: target.NewSigner(cfg).Sign, Schemes: schemes}),
 	}
 }
 

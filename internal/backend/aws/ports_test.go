@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 )
 

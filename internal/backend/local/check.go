@@ -3,7 +3,7 @@ package local
 import (
 	"fmt"
 
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -11,7 +11,7 @@ import (
 // document's S3 address, which an embedded store does not have.
 func Check(f *flow.Flow) error {
 	for _, e := range f.Endpoints() {
-		if endpoint.KindOf(e.Scheme).StackOnly {
+		if connector.KindOf(e.Scheme).StackOnly {
 			return fmt.Errorf("flow %s: %s needs a deployed stack: use debatch upload, or give the flow a URL or a folder", f.Name, e)
 		}
 	}

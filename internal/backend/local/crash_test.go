@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/lifecycle"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/engine/task"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
 

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/task"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
 

@@ -3,7 +3,7 @@ package deliver
 import (
 	"context"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/document"
 	"github.com/debatch/debatch/internal/engine/lifecycle"
 	"github.com/debatch/debatch/internal/engine/metric"

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/flow"

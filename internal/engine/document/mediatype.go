@@ -3,7 +3,7 @@ package document
 import (
 	"cmp"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"

@@ -1,7 +1,7 @@
 package port
 
 import (
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 )
 
 // Ports are a backend's adapters.

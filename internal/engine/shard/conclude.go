@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/chunk"
 	"github.com/debatch/debatch/internal/engine/lifecycle"
 	"github.com/debatch/debatch/internal/engine/metric"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 )

@@ -3,7 +3,7 @@ package task
 import (
 	"context"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/document"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/flow"

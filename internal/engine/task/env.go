@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/chunk"
 	"github.com/debatch/debatch/internal/engine/metric"
 	"github.com/debatch/debatch/internal/engine/port"

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/document"
 	"github.com/debatch/debatch/internal/engine/metric"
 	"github.com/debatch/debatch/internal/engine/state"

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/spec"
 )

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 )
 
 // harmless are the variables that every program is given. None is a place for a secret.

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/watchdog"
 )
 

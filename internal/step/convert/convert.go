@@ -11,7 +11,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/tree"
 	"github.com/debatch/debatch/internal/step/mediatype"

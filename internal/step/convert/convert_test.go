@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/convert"
 	"github.com/debatch/debatch/internal/step/spec"

@@ -8,7 +8,7 @@ import (
 	"io"
 	"mime"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/input"

@@ -4,7 +4,7 @@ package invoke
 import (
 	"fmt"
 
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/spec"
 )
@@ -17,7 +17,7 @@ var Call = spec.Kind{Key: "call", Read: func(c spec.Config) (flow.Call, error) {
 // Map makes the reply the new document.
 var Map = spec.Kind{Key: "map", Options: []string{"media_type"}, Read: func(c spec.Config) (flow.Call, error) {
 	to := c.Endpoint("map")
-	if !endpoint.KindOf(to.Scheme).Replies {
+	if !connector.KindOf(to.Scheme).Replies {
 		return flow.Call{}, fmt.Errorf("map needs a reply, and %s gives none: use a URL or lambda:NAME, or remove map", to.Scheme)
 	}
 	call := flow.Call{Endpoint: to, Map: true}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/running"
 	"github.com/debatch/debatch/internal/step/whole"

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/step/running"
 )
 

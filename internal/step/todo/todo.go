@@ -5,7 +5,7 @@ package todo
 import (
 	"context"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/spec"
 )

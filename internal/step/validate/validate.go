@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/libxml"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/step/running"
 )

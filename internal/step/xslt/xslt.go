@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/libxml"

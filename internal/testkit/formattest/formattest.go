@@ -14,8 +14,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/split"

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/memory"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 	"github.com/debatch/debatch/internal/ui/sample"
 )

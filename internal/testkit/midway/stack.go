@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/engine"
 	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/libxml"
@@ -58,7 +58,7 @@ func (r *Receiver) Stack(storage Storage) Engine {
 	e.Env.Config = *flows // its steps' files are in the fixture's folder
 	xml := libxml.NewPool()
 	r.t.Cleanup(xml.Close)
-	router := endpoint.New(endpoint.Options{Schemes: step.Callers(xml)})
+	router := connector.New(connector.Options{Schemes: step.Callers(xml)})
 	r.t.Cleanup(router.Close)
 	e.Env.Table, e.Env.Objects, e.Env.Inbox, e.Env.Endpoints = storage.Table, storage.Objects, storage.Inbox, router
 	return stack{r.t, r.Fixture, e, storage}

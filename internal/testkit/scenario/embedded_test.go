@@ -12,12 +12,12 @@ import (
 
 	"github.com/debatch/debatch/internal/backend/local"
 	"github.com/debatch/debatch/internal/backend/local/disk"
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/dir"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/libxml"
@@ -56,7 +56,7 @@ func start(t *testing.T, settings task.Settings) *embedded {
 	t.Cleanup(xml.Close)
 	schemes := step.Callers(xml)
 	schemes[flow.Outbox] = dir.Outbox(store.Outbox())
-	router := endpoint.New(endpoint.Options{Schemes: schemes})
+	router := connector.New(connector.Options{Schemes: schemes})
 	l := &embedded{store: store, log: slog.New(slog.NewTextHandler(t.Output(), nil))}
 	l.engine, err = store.Engine(settings, router, l.log)
 	must(t, err)

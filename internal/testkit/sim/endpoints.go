@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 )
 
 // call is one attempt at an endpoint, as the receiver sees it.

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/memory"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 )
 

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/debatch/debatch/internal/backend/local"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/deploy"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/libxml"

@@ -8,8 +8,8 @@ import (
 	"github.com/debatch/debatch/internal/backend/aws"
 	"github.com/debatch/debatch/internal/backend/local"
 	"github.com/debatch/debatch/internal/backend/local/disk"
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/dir"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step"
@@ -17,11 +17,11 @@ import (
 )
 
 // newRouter calls all that an embedded engine can. The caller must close it.
-func newRouter(store *local.Store, xml *libxml.Pool) *endpoint.Router {
+func newRouter(store *local.Store, xml *libxml.Pool) *connector.Router {
 	remote := &aws.OnDemand{}
 	schemes := step.Callers(xml)
 	schemes[flow.Outbox], schemes[flow.S3] = dir.Outbox(store.Outbox()), remote
-	return endpoint.New(endpoint.Options{Schemes: schemes, Secret: remote.Secret, Sign: remote.Sign})
+	return connector.New(connector.Options{Schemes: schemes, Secret: remote.Secret, Sign: remote.Sign})
 }
 
 // checkEmbedded refuses a flow that this machine cannot run.

@@ -14,9 +14,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/debatch/debatch/internal/backend/local/disk"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
 )

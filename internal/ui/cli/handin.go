@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/local"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 )
 
 // uploadToStore copies files into an embedded store. To wait for them where no engine is running, it runs one.

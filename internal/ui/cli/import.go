@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/debatch/debatch/internal/biztalk"
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/biztalk/importer"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/libxml"
-	"github.com/debatch/debatch/internal/ui/importer"
 )
 
 func importCommand() *cobra.Command {
@@ -78,7 +78,7 @@ func importApplication(ctx context.Context, dir, out string, options importer.Op
 }
 
 func checkImport(out, folders string) error {
-	if e, err := endpoint.Parse(folders); folders != importer.KeepFolders && (err != nil || e.Scheme != flow.Dir && e.Scheme != flow.S3) {
+	if e, err := connector.Parse(folders); folders != importer.KeepFolders && (err != nil || e.Scheme != flow.Dir && e.Scheme != flow.S3) {
 		return usagef("--folders cannot be %q: use dir:PATH, s3://BUCKET/PREFIX or keep", folders)
 	}
 	entries, err := os.ReadDir(out)

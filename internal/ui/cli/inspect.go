@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
-	"github.com/debatch/debatch/internal/ui/inspect"
+	"github.com/debatch/debatch/internal/inspect"
 )
 
 func inspectCommand() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/debatch/debatch/internal/backend/local"
 	"github.com/debatch/debatch/internal/backend/local/disk"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/ui/terminal"
 )
 

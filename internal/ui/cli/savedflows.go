@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 )
 
 // savedFlowsName is the object in which a store keeps its saved flows. This is a stored format.
@@ -62,7 +62,7 @@ func (r savedFlows) save(ctx context.Context, objects port.Objects) error {
 }
 
 func mayHoldSecret(address string) bool {
-	to, err := endpoint.Parse(address)
+	to, err := connector.Parse(address)
 	if err != nil || to.Scheme != flow.HTTP || to.IsReference() {
 		return false
 	}

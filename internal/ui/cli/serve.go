@@ -17,11 +17,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/debatch/debatch/internal/backend/local"
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/ui/service"
@@ -147,7 +147,7 @@ type server struct {
 }
 
 // engine takes the store, after any run that has it. It returns nil if it is stopped first.
-func (s *server) engine(ctx context.Context, store *local.Store, router *endpoint.Router) (*local.Engine, error) {
+func (s *server) engine(ctx context.Context, store *local.Store, router *connector.Router) (*local.Engine, error) {
 	for waiting := false; ctx.Err() == nil; waiting = true {
 		engine, err := store.Engine(task.Settings{Tuning: local.Tuning()}, router, s.log)
 		if !errors.Is(err, local.ErrBusy) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/debatch/debatch/internal/flow/config"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
@@ -18,7 +18,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/debatch/debatch/internal/endpoint"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/split"
 	"github.com/debatch/debatch/internal/step"
@@ -85,7 +85,7 @@ func splitFile(ctx context.Context, path string, piped bool, f *flow.Flow, out s
 		if err := checkSteps(ctx, xml, f); err != nil {
 			return err
 		}
-		steps.router = endpoint.New(endpoint.Options{Schemes: step.Callers(xml)})
+		steps.router = connector.New(connector.Options{Schemes: step.Callers(xml)})
 		defer steps.router.Close()
 	}
 	entries, err := format.Entries(src, size, f.Reading)

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
@@ -64,7 +64,7 @@ const splitQueueDepth = 32
 type splitSteps struct {
 	flow   *flow.Flow
 	source string
-	router *endpoint.Router
+	router *connector.Router
 	// atOnce is how many messages are in their steps together, unless the flow says.
 	atOnce int
 	// failures has a line for each message that a step refused, in the file's order.

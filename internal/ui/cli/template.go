@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/debatch/debatch/internal/backend/aws"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/deploy"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/ui/terminal"
 )

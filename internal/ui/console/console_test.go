@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/memory"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/testkit/enginetest"

@@ -21,7 +21,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/debatch/debatch/internal/backend/local"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/outfile"
 	"github.com/debatch/debatch/internal/ui/loopback"

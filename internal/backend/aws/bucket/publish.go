@@ -17,7 +17,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/debatch/debatch/internal/backend/aws/sdk"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -117,7 +117,7 @@ func TestSigner_SignsWhatIsSent(t *testing.T) {
 			http.Error(w, r.Header.Get("Authorization"), http.StatusForbidden)
 		}
 	})
-	router := endpoint.New(endpoint.Options{Sign: NewSigner(cfg).Sign})
+	router := connector.New(connector.Options{Sign: NewSigner(cfg).Sign})
 	defer router.Close()
 	for _, document := range []string{"", "<a/>", strings.Repeat("a", 100<<10)} {
 		call := callWith(*cfg.BaseEndpoint+"/orders/{key}?k={key}", document, flow.Named{Auth: flow.Auth{AWS: &flow.AWS{Service: "execute-api", Region: "eu-north-1"}}})

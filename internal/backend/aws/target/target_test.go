@@ -13,8 +13,8 @@ import (
 
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
 	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
-	"github.com/debatch/debatch/internal/endpoint"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/libxml"
 )
@@ -129,7 +129,7 @@ func TestThrottleUsesUpNoAttempt(t *testing.T) {
 }
 
 func TestFunction_IsBlamedForTheFlowsTimeoutButNotTheTasks(t *testing.T) {
-	router := endpoint.New(endpoint.Options{Schemes: map[flow.Scheme]outbound.Caller{
+	router := connector.New(connector.Options{Schemes: map[flow.Scheme]outbound.Caller{
 		flow.Lambda: newFunction(t, func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			<-r.Context().Done()

@@ -13,7 +13,7 @@ import (
 
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
 	"github.com/debatch/debatch/internal/backend/aws/sdk"
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/step/libxml"
 )
 

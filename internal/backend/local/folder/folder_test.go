@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/local"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/engine/task"
-	"github.com/debatch/debatch/internal/flow/config"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
 

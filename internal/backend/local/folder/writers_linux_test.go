@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/local/inuse"
-	"github.com/debatch/debatch/internal/flow/config"
+	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
-	"github.com/debatch/debatch/internal/endpoint/outbound"
+	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"maps"
+	"net/textproto"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/flow"
+)
+
+func (d *decoder) deliveryKeys(f *flow.Flow) keys {
+	return keys{
+		"steps":      set(&f.Steps, d.steps),
+		"to":         set(&f.To, d.endpoint),
+		"headers":    set(&f.Headers, d.headers),
+		"timeout":    set(&f.Timeout, d.duration),
+		"retry":      func(n *node) { f.Retry = d.retry(n).Over(f.Retry) },
+		"on_failure": func(n *node) { f.Continue = d.oneOf(n, "stop", "continue") == "continue" },
+		"notify":     set(&f.Notify, d.notify),
+		"keep":       set(&f.Keep, d.durationOr("forever")),
+		"concurrency": func(n *node) {
+			c := &f.Concurrency
+			d.fields(n, keys{"batches": set(&c.Batches, d.positive), "steps": set(&c.Steps, d.positive), "to": set(&c.To, d.positive)})
+		},
+	}
+}
+
+// endpoint reads an address, or the name of an entry in endpoints.
+func (d *decoder) endpoint(n *node) flow.Endpoint {
+	name := strings.TrimSpace(n.text)
+	e, isNamed := d.named[name]
+	switch {
+	case isNamed:
+	case len(d.named) > 0 && namePattern.MatchString(name) && name != string(flow.Outbox):
+		d.fail(n, "there is no endpoint %q: %s", name, suggest(name, slices.Sorted(maps.Keys(d.named))))
+	default:
+		e = d.address(n)
+	}
+	d.used = append(d.used, endpointUse{at: n, Endpoint: e})
+	return e
+}
+
+func (d *decoder) address(n *node) flow.Endpoint {
+	if n.kind == mapping && len(n.children) == 1 && n.child("url") == nil {
+		d.fail(n, "%s takes an endpoint, with no space after its colon: %s", n.name, connector.Forms())
+	} else if n.kind == mapping {
+		d.fail(n, "%s takes an address or a name: put an endpoint that has settings under endpoints, at the top of the file", n.name)
+	}
+	e, err := connector.Parse(d.text(n))
+	if err != nil {
+		d.fail(n, "%w", err)
+	}
+	if e.IsReference() {
+		d.checkReference(n, n.name, e.Target)
+	}
+	return e
+}
+
+// notify takes a URL for a webhook's, whose path is all that it takes to post there.
+func (d *decoder) notify(n *node) flow.Endpoint {
+	e := d.usersEndpoint(n)
+	e.Private = e.Scheme == flow.HTTP
+	return e
+}
+
+// usersEndpoint is any endpoint but the outbox, which only holds delivered messages.
+func (d *decoder) usersEndpoint(n *node) flow.Endpoint {
+	e := d.endpoint(n)
+	if e.Scheme == flow.Outbox {
+		d.fail(n, "only to can be the outbox: %s", connector.Forms())
+	}
+	return e
+}
+
+// retry leaves zero what is not set, for flow.Retry.Over to fill in.
+func (d *decoder) retry(n *node) (r flow.Retry) {
+	d.fields(n, keys{
+		"for":         set(&r.For, d.duration),
+		"backoff":     set(&r.Backoff, d.duration),
+		"max_backoff": set(&r.MaxBackoff, d.duration),
+		"attempts":    set(&r.Attempts, d.positive),
+	})
+	if r.MaxBackoff != 0 && r.MaxBackoff < r.Backoff {
+		d.fail(n.child("max_backoff"), "max_backoff (%s) is less than backoff (%s): raise it", r.MaxBackoff, r.Backoff)
+	}
+	return r
+}
+
+var (
+	headerNamePattern = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
+	envNamePattern    = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	secretNamePattern = regexp.MustCompile(`^[\w/+=.@:!-]+$`)
+
+	ownHeaders = []string{
+		"Idempotency-Key", "Content-Length", "Content-Encoding", "Accept-Encoding", "Transfer-Encoding",
+		"Connection", "Host", "Te", "Trailer", "Upgrade",
+	}
+)
+
+// headers never shows a value in an error: it may be a password.
+func (d *decoder) headers(n *node) map[string]string {
+	headers, seen := map[string]string{}, map[string]bool{}
+	for _, entry := range d.entries(n, "the names of headers") {
+		name, value := textproto.CanonicalMIMEHeaderKey(entry.name), strings.TrimSpace(d.text(entry))
+		switch {
+		case !headerNamePattern.MatchString(name):
+			d.fail(entry, "this is not a header's name: use letters, digits and dashes, and then a colon and a space")
+		case slices.Contains(ownHeaders, name) || strings.HasPrefix(name, "Debatch-"):
+			d.fail(entry, "header %s is debatch's own: remove it", name)
+		case seen[name]:
+			d.fail(entry, "header %s is set twice, in different letter case: remove one", name)
+		case !flow.ValidHeaderValue(value):
+			d.fail(entry, "header %s is blank, or has a line break or a control character: make it one line of text", name)
+		}
+		d.checkReference(entry, "header "+name, value)
+		headers[entry.name], seen[name] = value, true
+	}
+	return headers
+}
+
+// checkReference checks the name in a setting that starts with env: or secret:.
+func (d *decoder) checkReference(n *node, what, setting string) {
+	if variable, ok := strings.CutPrefix(setting, flow.EnvPrefix); ok && !envNamePattern.MatchString(variable) {
+		d.fail(n, "%s needs a variable's name straight after env:, as in env:ERP_TOKEN", what)
+	}
+	if secret, ok := strings.CutPrefix(setting, flow.SecretPrefix); ok && !secretNamePattern.MatchString(secret) {
+		d.fail(n, "%s needs a secret's name or ARN straight after secret:, as in secret:erp", what)
+	}
+}

@@ -1,0 +1,233 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/step"
+	"github.com/debatch/debatch/internal/step/convert"
+	"github.com/debatch/debatch/internal/step/spec"
+	"github.com/debatch/debatch/internal/step/todo"
+)
+
+// MaxStepTime bounds a step's calls times the timeout. It leaves a Lambda time to store the result.
+const MaxStepTime = 10 * time.Minute
+
+func (d *decoder) steps(n *node) []flow.Step {
+	var steps []flow.Step
+	named := map[string]*node{}
+	for _, scope := range items(n) {
+		var calls flow.Step
+		for _, item := range items(scope) {
+			call := d.call(item)
+			if other := named[call.Name]; other != nil && call.Name != "" {
+				d.fail(item, "the step at %s is also named %q: rename one", other.where, call.Name)
+			}
+			calls, named[call.Name] = append(calls, call), item
+		}
+		if len(calls) == 0 {
+			d.fail(scope, "this atomic scope is empty: add endpoints, or remove it")
+		}
+		steps = append(steps, calls)
+	}
+	return steps
+}
+
+func (d *decoder) call(n *node) flow.Call {
+	if n.kind == list {
+		d.fail(n, "an atomic scope cannot hold another: make them one list")
+	}
+	if n.kind != mapping || len(n.children) == 1 && isAddressPrefix(n.children[0].name) {
+		return flow.Call{Endpoint: d.usersEndpoint(n)}
+	}
+	kind := d.kindOfStep(n)
+	if d.err != nil {
+		return flow.Call{}
+	}
+	c := stepConfig{d, n}
+	call, err := kind.Read(c)
+	if err != nil {
+		d.fail(n, "%w", err)
+	}
+	call.Name, call.When, call.BuiltIn = c.Text("name"), c.Text("when"), kind.New != nil
+	if call.Name != "" && !namePattern.MatchString(call.Name) {
+		d.fail(n.child("name"), "%q cannot name a step: use 1 to 64 letters (a-z, A-Z), digits, dashes and underscores", call.Name)
+	}
+	return call
+}
+
+// kindOfStep finds the one key that says what a step does, and checks the keys beside it.
+func (d *decoder) kindOfStep(n *node) (found spec.Kind) {
+	var names []string
+	for _, kind := range step.Kinds {
+		names = append(names, kind.Key)
+		if n.child(kind.Key) == nil {
+			continue
+		}
+		if found.Key != "" {
+			d.fail(n, "this step has both %s and %s: start each step with a dash of its own", found.Key, kind.Key)
+		}
+		found = kind
+	}
+	allowed := append([]string{found.Key}, found.Options...)
+	if found.Key == "" {
+		allowed = names
+	}
+	known := keys{"name": func(*node) {}, "when": func(*node) {}}
+	for _, key := range allowed {
+		known[key] = func(*node) {}
+	}
+	d.fields(n, known)
+	if found.Key == "" && d.err == nil {
+		d.fail(n, "this step has only a %s: under it, with no dash, %s", n.children[0].name, listed(names))
+	}
+	return found
+}
+
+// stepConfig implements spec.Config.
+type stepConfig struct {
+	d    *decoder
+	step *node
+}
+
+func (c stepConfig) Text(key string) string {
+	if n := c.step.child(key); n != nil {
+		return c.d.text(n)
+	}
+	return ""
+}
+
+// Texts takes repeated and empty values, as a program's arguments may be.
+func (c stepConfig) Texts(key string) (texts []string) {
+	n := c.step.child(key)
+	if n == nil {
+		return nil
+	}
+	for _, item := range items(n) {
+		if item.kind != scalar {
+			c.d.text(item) // which says what is wrong
+		}
+		texts = append(texts, item.text)
+	}
+	return texts
+}
+
+func (c stepConfig) OneOf(key string, choices ...string) string {
+	if n := c.step.child(key); n != nil {
+		return c.d.oneOf(n, choices...)
+	}
+	return ""
+}
+
+func (c stepConfig) Endpoint(key string) flow.Endpoint { return c.d.usersEndpoint(c.step.child(key)) }
+
+func (c stepConfig) Dir() string { return c.d.dir(c.step) }
+
+// isAddressPrefix tells "lambda: f", an address that a space has made a mapping, from a step's key.
+func isAddressPrefix(word string) bool {
+	_, found := connector.WithPrefix(word)
+	return found
+}
+
+func (d *decoder) checkTimeout(n *node, f *flow.Flow) {
+	if f.Timeout > MaxStepTime {
+		d.fail(n, "timeout cannot be %s: use %.0fm or less", f.Timeout, MaxStepTime.Minutes())
+	}
+	for i, scope := range f.Steps {
+		if calls, total := time.Duration(len(scope)), f.StepTime(scope); total > MaxStepTime {
+			d.fail(n, "step %d has %d calls of up to %s each, and must fit in %.0f minutes: lower timeout to %s, or split the scope",
+				i+1, len(scope), total/calls, MaxStepTime.Minutes(), (MaxStepTime / calls).Truncate(time.Second))
+		}
+	}
+}
+
+// stepNodes returns the calls of a flow and of its routes, as they are written.
+func stepNodes(n *node) (calls []*node) {
+	owners := []*node{n}
+	if routes := n.child("routes"); routes != nil {
+		owners = append(owners, routes.children...)
+	}
+	for _, owner := range owners {
+		if steps := owner.child("steps"); steps != nil {
+			for _, scope := range items(steps) {
+				calls = append(calls, items(scope)...)
+			}
+		}
+	}
+	return calls
+}
+
+// resolveSteps checks the steps of a flow and of its routes against how its files are read.
+func (d *decoder) resolveSteps(n *node, f *flow.Flow) {
+	for _, call := range stepNodes(n) {
+		if when := call.child("when"); when != nil {
+			d.checkCondition(when, f)
+		}
+		if what := call.child(todo.Kind.Key); what != nil {
+			f.Warnings = append(f.Warnings, fmt.Sprintf("%s: flow %s is not whole, and suspends messages here: %s", what.where, f.Name, what.text))
+		}
+	}
+	if d.err == nil && !format.IsTree(f.Reading) {
+		d.resolveConversion(n, f)
+	}
+}
+
+// resolveConversion checks that records have names for their values, if a merge or a step
+// converts them as they were read.
+func (d *decoder) resolveConversion(n *node, f *flow.Flow) {
+	converts, all := n.child("merge"), true
+	if converts == nil {
+		converts, all = convertsRecords(n, f)
+	}
+	if converts == nil {
+		return
+	}
+	if err := format.CheckRecords(f.Reading); err != nil {
+		d.fail(converts, "%w", err)
+	}
+	if all {
+		// The envelope may name the values, as a header row does, and the conversion leaves it out.
+		f.Reading.NoEnvelope = false
+	}
+}
+
+// convertsRecords returns steps that may convert a flow's records, or nil, and whether every
+// message is converted on every route.
+func convertsRecords(n *node, f *flow.Flow) (at *node, all bool) {
+	some, all, changed := firstChange(f.Steps)
+	if some {
+		at = n.child("steps")
+	}
+	if changed || f.Routes == nil {
+		return at, all
+	}
+	all = true
+	for _, r := range f.Routes {
+		some, every, _ := firstChange(r.Steps)
+		if all = all && every; some {
+			at = cmp.Or(at, n.child("routes").child(r.Name).child("steps"))
+		}
+	}
+	return at, all
+}
+
+// firstChange reports whether the first step that changes a document is a conversion, for some
+// messages and for all, and whether the steps change every message.
+func firstChange(steps []flow.Step) (some, all, changed bool) {
+	all = true
+	for _, call := range slices.Concat(steps...) {
+		if !call.Map {
+			continue
+		}
+		converts := call.Endpoint.Scheme == flow.Scheme(convert.Kind.Key)
+		if some, all = some || converts, all && converts; call.When == "" {
+			return some, all, true
+		}
+	}
+	return some, false, false
+}

@@ -1,0 +1,58 @@
+package connector
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/debatch/debatch/internal/connector/dir"
+	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/flow"
+)
+
+func wantFile(t *testing.T, path ...string) {
+	t.Helper()
+	if got, err := os.ReadFile(filepath.Join(path...)); string(got) != document {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestDir_WritesOnceAndNeverOverwrites(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "new")
+	call := callTo(flow.Dir, folder)
+	for range 2 {
+		must(t, try(t, call))
+	}
+	call.Body = bodyOf("<Other/>")
+	_ = wantFailure(t, try(t, call), "a file with other content is in the way", permanent)
+	wantFile(t, folder, "A%2FB", "3.xml")
+}
+
+func TestDir_CopiesALocalFileOnlyIfItIsWhole(t *testing.T) {
+	folder, source := t.TempDir(), filepath.Join(t.TempDir(), "source")
+	call := callTo(flow.Dir, folder)
+	call.Folder = ""
+	call.Body.Open = func(context.Context) (io.ReadCloser, error) { return os.Open(source) }
+
+	must(t, os.WriteFile(source, []byte(document[:3]), 0o600))
+	wantEngineError(t, try(t, call), "damaged")
+	must(t, os.WriteFile(source, []byte(document), 0o600))
+	must(t, try(t, call))
+	wantFile(t, folder, "3.xml")
+}
+
+func TestDir_RefusesAFileAsItsFolder(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "file")
+	must(t, os.WriteFile(file, nil, 0o600))
+	_ = wantFailure(t, try(t, callTo(flow.Dir, file)), "cannot write the file: not a directory", permanent)
+}
+
+func TestOutbox_HasAFolderForEachFlow(t *testing.T) {
+	folder := t.TempDir()
+	router := newRouter(t, Options{Schemes: map[flow.Scheme]outbound.Caller{flow.Outbox: dir.Outbox(folder)}})
+	_, err := router.Call(t.Context(), callTo(flow.Outbox, ""))
+	must(t, err)
+	wantFile(t, folder, "orders", "A%2FB", "3.xml")
+}

@@ -1,0 +1,160 @@
+package http
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"mime"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/flow"
+)
+
+// maxRefusalBytes is how far into a refusal a SOAP fault is looked for. Security headers come first.
+const maxRefusalBytes = 64 << 10
+
+// passReply streams a map step's reply to the engine.
+func passReply(ctx context.Context, response *http.Response, take func(string, io.Reader) error, hide func(error) string) error {
+	body := outbound.Watch(response.Body)
+	reply := bufio.NewReader(body)
+	_, err := reply.Peek(1)
+	if err == nil {
+		err = take(statedType(response), reply)
+	} else if body.Fault() == nil {
+		return &outbound.Failure{Cause: "empty reply", Detail: status(response) + " had no body: a map step must reply with the new document"}
+	}
+	if fault := body.Fault(); fault != nil {
+		return networkFailure(ctx, "the reply was cut short", hide(fault))
+	}
+	return err
+}
+
+// statedType is a reply's media type, or empty if it has none that can be used.
+func statedType(response *http.Response) string {
+	stated := response.Header.Get("Content-Type")
+	if _, _, err := mime.ParseMediaType(stated); err != nil || len(stated) > 200 {
+		return ""
+	}
+	return stated
+}
+
+func (x *exchange) refusal(response *http.Response) *outbound.Failure {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusalBytes))
+	text := cmp.Or(soapFault(body), string(body))
+	failure := &outbound.Failure{Cause: status(response), Detail: x.hide(text[:min(len(text), 4*outbound.MaxDetailBytes)])}
+	switch code := response.StatusCode; {
+	case isTemporary(code):
+		failure.Temporary = true
+		failure.RetryAfter = retryAfter(response.Header.Get("Retry-After"), x.now())
+	case code/100 == 3:
+		failure.Detail = "redirects are not followed: put the final URL in the flow"
+		// Where a secret address has moved to is a secret too.
+		if location, err := response.Location(); err == nil && !x.call.Endpoint.IsReference() {
+			location.Fragment = ""
+			moved := flow.Endpoint{Scheme: flow.HTTP, Target: location.String(), Private: x.call.Endpoint.SecretPath() != ""}
+			failure.Detail += ": " + x.hide(moved.String())
+		}
+	}
+	return failure
+}
+
+func isTemporary(code int) bool {
+	return code == http.StatusRequestTimeout || code == http.StatusTooManyRequests || code/100 == 5
+}
+
+// soapFault is the text of a SOAP 1.1 or 1.2 fault without its markup, or empty if there is none.
+func soapFault(body []byte) string {
+	decoder := xml.NewDecoder(bytes.NewReader(body))
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
+	var parts []string
+	var element string
+	inFault := false
+	for {
+		token, err := decoder.Token()
+		switch token := token.(type) {
+		case xml.StartElement:
+			element = token.Name.Local
+			inFault = inFault || element == "Fault"
+		case xml.CharData:
+			if text := bytes.TrimSpace(token); inFault && len(text) > 0 {
+				parts = append(parts, element+": "+string(text))
+			}
+		}
+		if errors.Is(err, io.EOF) && parts != nil {
+			return "SOAP fault: " + strings.Join(parts, "; ")
+		}
+		if err != nil {
+			// What was cut short or is not UTF-8 is kept as it came, from where the fault starts.
+			if at := faultTag.FindIndex(body); at != nil {
+				return string(body[at[0]:])
+			}
+			return ""
+		}
+	}
+}
+
+var faultTag = regexp.MustCompile(`<([\w.-]+:)?Fault[\s>]`)
+
+// status uses the standard's words and not the server's, which may vary or hold anything.
+func status(response *http.Response) string {
+	return strings.TrimSpace(fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+}
+
+func retryAfter(value string, now time.Time) time.Duration {
+	if seconds, err := strconv.ParseUint(value, 10, 64); err == nil {
+		return time.Duration(min(seconds, math.MaxInt32)) * time.Second
+	}
+	if date, err := http.ParseTime(value); err == nil {
+		return min(max(date.Sub(now), 0), math.MaxInt32*time.Second)
+	}
+	return 0
+}
+
+// networkFailure leaves it to the router to say whose deadline has passed, if one has.
+func networkFailure(ctx context.Context, cause, detail string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return &outbound.Failure{Cause: cause, Detail: detail, Temporary: true}
+}
+
+// networkCause leaves out addresses and ports, so that like failures are grouped.
+func networkCause(err error) string {
+	alert, _ := errors.AsType[*net.OpError](err)
+	switch {
+	case alert != nil && alert.Op == "remote error":
+		return "the server refused the connection: " + alert.Err.Error()
+	case isA[*net.DNSError](err):
+		return "host not found"
+	case isA[*tls.CertificateVerificationError](err):
+		return "TLS certificate not accepted"
+	case isA[tls.RecordHeaderError](err):
+		return "the server does not speak TLS"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, net.ErrClosed),
+		errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return "connection closed before a reply"
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error()
+	}
+	return "network error"
+}
+
+func isA[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
