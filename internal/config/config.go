@@ -111,7 +111,7 @@ func newFlow(name string) *flow.Flow {
 	return &flow.Flow{
 		Name:    name,
 		Rules:   flow.Rules{Reading: flow.Reading{Format: format.Default, Types: []flow.Type{{}}}},
-		To:      flow.Endpoint{Scheme: flow.Outbox},
+		Routes:  flow.OneRoute(flow.Endpoint{Scheme: flow.Outbox}),
 		Timeout: defaultTimeout,
 		Retry:   flow.Retry{For: defaultRetryFor, Backoff: defaultBackoff, MaxBackoff: defaultMaxBackoff},
 		Keep:    defaultKeep,

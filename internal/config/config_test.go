@@ -96,7 +96,7 @@ func TestParse_ReadsEveryKey(t *testing.T) {
 			{{Endpoint: flow.Endpoint{Scheme: flow.Lambda, Target: "to-erp"}, Map: true}},
 			{{Endpoint: flow.Endpoint{Scheme: flow.Lambda, Target: "reserve"}}, {Endpoint: flow.Endpoint{Scheme: flow.Lambda, Target: "price:live"}, Map: true}},
 		},
-		To:          flow.Endpoint{Scheme: flow.S3, Target: "orders/in"},
+		Routes:      flow.OneRoute(flow.Endpoint{Scheme: flow.S3, Target: "orders/in"}),
 		Headers:     map[string]string{"Authorization": "secret:erp", "X-Plant": "007"},
 		Timeout:     90 * time.Second,
 		Retry:       flow.Retry{For: 36 * time.Hour, Backoff: 2 * time.Second, MaxBackoff: time.Minute, Attempts: 9},
@@ -121,7 +121,7 @@ func TestDefault(t *testing.T) {
 	checkEqual(t, Default().Flows["production-orders"], &flow.Flow{
 		Name:    "production-orders",
 		Rules:   flow.Rules{Reading: flow.Reading{Format: flow.XML, Types: []flow.Type{{Record: "ProductionOrder", Key: []string{"@sch_prod_order_id"}}}}},
-		To:      flow.Endpoint{Scheme: flow.Outbox},
+		Routes:  flow.OneRoute(flow.Endpoint{Scheme: flow.Outbox}),
 		Timeout: 30 * time.Second,
 		Retry:   flow.Retry{For: 24 * time.Hour, Backoff: time.Second, MaxBackoff: 5 * time.Minute},
 		Keep:    90 * day,

@@ -14,7 +14,7 @@ import (
 func (d *decoder) deliveryKeys(f *flow.Flow) keys {
 	return keys{
 		"steps":      set(&f.Steps, d.steps),
-		"to":         set(&f.To, d.endpoint),
+		"to":         func(n *node) { f.Routes = flow.OneRoute(d.endpoint(n)) },
 		"headers":    set(&f.Headers, d.headers),
 		"timeout":    set(&f.Timeout, d.duration),
 		"retry":      func(n *node) { f.Retry = d.retry(n).Over(f.Retry) },

@@ -38,12 +38,12 @@ endpoints:
 		t.Fatal(err)
 	}
 	f := c.Flows["orders"]
-	checkEqual(t, f.Policy(f.To), flow.Policy{
+	checkEqual(t, f.Policy(f.To()), flow.Policy{
 		Timeout: time.Minute, Retry: flow.Retry{For: 2 * time.Hour, Backoff: 10 * time.Minute, MaxBackoff: 10 * time.Minute}, Concurrency: 2, Cap: "erp",
 	})
-	checkEqual(t, f.To.Named.TLS, flow.TLS{CA: "env:CA", Cert: cert + key, Key: cert + key})
-	checkEqual(t, f.References(f.To), []string{"env:CA", "secret:erp"})
-	checkEqual(t, []string{f.To.Named.Method, f.To.String(), f.Steps[0][0].Endpoint.Named.Name, f.Notify.Named.File},
+	checkEqual(t, f.To().Named.TLS, flow.TLS{CA: "env:CA", Cert: cert + key, Key: cert + key})
+	checkEqual(t, f.References(f.To()), []string{"env:CA", "secret:erp"})
+	checkEqual(t, []string{f.To().Named.Method, f.To().String(), f.Steps[0][0].Endpoint.Named.Name, f.Notify.Named.File},
 		[]string{"PUT", "https://erp.example/{plant}/{key}", "mapper", "{id}.json"})
 }
 
@@ -58,7 +58,7 @@ flows:
       north: {steps: erp, to: erp, retry: {attempts: 5}}
 `).Flows["f"]
 	north, _ := f.On("north")
-	policy := north.Policy(north.To)
+	policy := north.Policy(north.To())
 	checkEqual(t, []any{policy.Retry.For, policy.Retry.Attempts, policy.Concurrency}, []any{time.Hour, 5, 2})
 	checkEqual(t, north.Policy(north.Steps[0][0].Endpoint), policy)
 	checkEqual(t, f.Warnings, []string{"debatch.yaml:6: {route} is empty here, because this call of flow f is on no route"})

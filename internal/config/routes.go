@@ -25,7 +25,7 @@ func (d *decoder) routes(n *node, f *flow.Flow) {
 	if len(entries) > flow.MaxRoutes {
 		d.fail(all, "flow %s has %d routes, and the limit is %d: join some, with a {field} in their address", f.Name, len(entries), flow.MaxRoutes)
 	}
-	f.To = flow.Endpoint{}
+	f.Routes = nil
 	flowsOwn := len(d.used)
 	for _, entry := range entries {
 		f.Routes = append(f.Routes, d.route(entry, f))

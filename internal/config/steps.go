@@ -203,7 +203,7 @@ func convertsRecords(n *node, f *flow.Flow) (at *node, all bool) {
 	if some {
 		at = n.child("steps")
 	}
-	if changed || f.Routes == nil {
+	if changed || f.RouteNames() == nil {
 		return at, all
 	}
 	all = true

@@ -75,7 +75,7 @@ func TestAddress_ForNoticesGetsNoHeadersOfAnotherHiddenOne(t *testing.T) {
 	call, headers := record(t)
 	t.Setenv("DEBATCH_TEST_URL", call.Endpoint.Target)
 	call.Notice, call.Endpoint.Target = true, "env:DEBATCH_TEST_URL"
-	call.Flow.To.Target, call.Flow.Notify, call.Flow.Headers = "env:DEBATCH_TEST_ERP", call.Endpoint, map[string]string{"Token": "t"}
+	call.Flow.Routes[0].To.Target, call.Flow.Notify, call.Flow.Headers = "env:DEBATCH_TEST_ERP", call.Endpoint, map[string]string{"Token": "t"}
 	must(t, try(t, call))
 	if got := <-headers; got.Get("Token") != "" {
 		t.Errorf("got %v", got)

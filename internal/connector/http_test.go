@@ -79,7 +79,7 @@ func TestHTTP_GivesANoticeOnlyWhatIsItsOwn(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			call.Notice, call.Body.ContentType = true, "application/json"
-			call.Flow.To, call.Flow.Notify = c.to, call.Endpoint
+			call.Flow.Routes[0].To, call.Flow.Notify = c.to, call.Endpoint
 			call.Flow.Headers = map[string]string{"Token": "t", "Content-Type": "text/xml"}
 			must(t, try(t, call))
 			got := <-headers

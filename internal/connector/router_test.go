@@ -32,7 +32,7 @@ func bodyOf(text string) outbound.Body {
 func callTo(scheme flow.Scheme, target string) outbound.Call {
 	to := flow.Endpoint{Scheme: scheme, Target: target}
 	return outbound.Call{
-		Flow: &flow.Flow{Name: "orders", To: to, Timeout: time.Minute}, Endpoint: to,
+		Flow: &flow.Flow{Name: "orders", Routes: flow.OneRoute(to), Timeout: time.Minute}, Endpoint: to,
 		Facts: outbound.Facts{IdempotencyKey: "once", ID: "m1", Flow: "orders", Batch: "b1", Key: "A/B +é\r\n", Convoy: 2, Sequence: 3, Records: 4},
 		Body:  bodyOf(document), Folder: "A/B", File: "3.xml",
 	}

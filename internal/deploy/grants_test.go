@@ -28,7 +28,7 @@ func TestEndpointGrants_NameTheResource(t *testing.T) {
 		{"outbox", flow.Outbox, "", nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f := &flow.Flow{To: flow.Endpoint{Scheme: c.scheme, Target: c.target}, Headers: map[string]string{"A": "secret:" + secretARN}}
+			f := &flow.Flow{Routes: flow.OneRoute(flow.Endpoint{Scheme: c.scheme, Target: c.target}), Headers: map[string]string{"A": "secret:" + secretARN}}
 			var got []string
 			var config Config
 			config.Flows = map[string]*flow.Flow{"f": f}

@@ -123,8 +123,8 @@ func (c *Config) deliverTimeout() time.Duration {
 		for _, e := range f.Endpoints() {
 			longest = max(longest, 2*f.Policy(*e).Timeout+30*time.Second)
 		}
-		for _, route := range f.Routes {
-			on, _ := f.On(route.Name)
+		for _, route := range f.RouteNames() {
+			on, _ := f.On(route)
 			for _, step := range on.Steps {
 				longest = max(longest, 2*on.StepTime(step)+30*time.Second)
 			}

@@ -40,7 +40,7 @@ func (f *Flow) addChoices(c *Choices) {
 	for _, call := range slices.Concat(f.Steps...) {
 		add(&c.Steps, call.When)
 	}
-	for _, e := range append(f.StepEndpoints(), &f.To) {
+	for _, e := range append(f.StepEndpoints(), new(f.To())) {
 		for _, name := range e.Placeholders() {
 			if slices.Contains(f.Reading.FieldNames(), name) {
 				add(&c.Placed, name)

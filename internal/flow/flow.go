@@ -21,8 +21,7 @@ type Flow struct {
 	From        *Source           `json:"from,omitempty"`
 	Settle      time.Duration     `json:"settle,omitempty"` // zero: the engine's default
 	Steps       []Step            `json:"steps,omitempty"`
-	To          Endpoint          `json:"to"` // zero if it has routes
-	Routes      []Route           `json:"routes,omitempty"`
+	Routes      []Route           `json:"routes"`
 	Headers     map[string]string `json:"headers,omitempty"` // text, secret:NAME or env:NAME
 	Timeout     time.Duration     `json:"timeout"`
 	Retry       Retry             `json:"retry"`
@@ -33,8 +32,6 @@ type Flow struct {
 
 	// Warnings name the todo steps, and the options that can have no effect, each with its file and line.
 	Warnings []string `json:"-"`
-
-	routeRetry Retry // see On
 }
 
 // Concurrency holds a flow's caps. Zero is no cap.

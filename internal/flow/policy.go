@@ -19,7 +19,7 @@ type Policy struct {
 func (f *Flow) Policy(e Endpoint) Policy {
 	own := e.Own()
 	return Policy{
-		Timeout: cmp.Or(own.Timeout, f.Timeout), Retry: f.routeRetry.Over(own.Retry.Over(f.Retry)),
+		Timeout: cmp.Or(own.Timeout, f.Timeout), Retry: f.route("").Retry.Over(own.Retry.Over(f.Retry)),
 		Concurrency: own.Concurrency, Cap: own.Name,
 	}
 }

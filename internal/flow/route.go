@@ -6,8 +6,9 @@ import "slices"
 const MaxRoutes = 20
 
 // Route is one of a flow's destinations, with the messages that it takes.
+// A flow's to is its one route, which has no name.
 type Route struct {
-	Name string `json:"name"`
+	Name string `json:"name,omitempty"`
 	// When is a condition. A route with none takes every message, unless it is Otherwise:
 	// then it takes those for which no route's condition holds.
 	When      string   `json:"when,omitempty"`
@@ -19,26 +20,37 @@ type Route struct {
 	Continue bool  `json:"continue,omitempty"`
 }
 
-// On returns the flow as it is along one route: with that route's steps and destination in place
-// of its own. The empty route is the flow itself. A route that it lacks has neither.
+// OneRoute is the routes of a flow that sends every message to one endpoint.
+func OneRoute(to Endpoint) []Route { return []Route{{To: to}} }
+
+// To is the endpoint of the flow's one route. It is zero if the flow's routes have names.
+func (f *Flow) To() Endpoint { return f.route("").To }
+
+func (f *Flow) route(name string) Route {
+	if i := slices.IndexFunc(f.Routes, func(r Route) bool { return r.Name == name }); i >= 0 {
+		return f.Routes[i]
+	}
+	return Route{}
+}
+
+// On returns the flow as it is along a named route: a flow with that route's steps, and its
+// destination as to. With no name it returns the flow itself. A route that it lacks leads nowhere.
 func (f *Flow) On(route string) (on *Flow, known bool) {
 	if route == "" {
 		return f, true
 	}
-	var r Route
-	index := slices.IndexFunc(f.Routes, func(r Route) bool { return r.Name == route })
-	if index >= 0 {
-		r = f.Routes[index]
-	}
+	r := f.route(route)
 	on = new(*f)
-	on.Steps, on.To, on.routeRetry, on.Continue, on.Routes = r.Steps, r.To, r.Retry, r.Continue, nil
-	return on, index >= 0
+	on.Steps, on.Routes, on.Continue = r.Steps, []Route{{To: r.To, Retry: r.Retry}}, r.Continue
+	return on, r.Name != ""
 }
 
-// RouteNames returns the names of the flow's routes, in the config's order.
+// RouteNames returns the names of the flow's routes, in the config's order. It has none with to.
 func (f *Flow) RouteNames() (names []string) {
 	for _, r := range f.Routes {
-		names = append(names, r.Name)
+		if r.Name != "" {
+			names = append(names, r.Name)
+		}
 	}
 	return names
 }
@@ -52,11 +64,8 @@ func (f *Flow) AllSteps() []Step {
 	return steps
 }
 
-// Destinations returns the flow's destination, or else those of its routes.
+// Destinations returns those of the flow's routes.
 func (f *Flow) Destinations() (endpoints []*Endpoint) {
-	if f.Routes == nil {
-		return []*Endpoint{&f.To}
-	}
 	for i := range f.Routes {
 		endpoints = append(endpoints, &f.Routes[i].To)
 	}

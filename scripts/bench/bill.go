@@ -43,7 +43,7 @@ func (b *bench) billToURL() error {
 	if err != nil {
 		return err
 	}
-	f.To = flow.Endpoint{Scheme: flow.HTTP, Target: "https://erp.example/orders"}
+	f.Routes = flow.OneRoute(flow.Endpoint{Scheme: flow.HTTP, Target: "https://erp.example/orders"})
 	conditions := meter.NewAccount
 	conditions.DeliverConcurrency = 200
 	usage, err := meter.Run(b.ctx, f, in.path, conditions)

@@ -50,7 +50,7 @@ func TestQueue_GivesARouteConsumersThoughAnotherHangs(t *testing.T) {
 
 func TestQueue_GivesMoreConsumersOnlyToARouteThatCallsNobody(t *testing.T) {
 	folder, url := flow.Endpoint{Scheme: flow.Dir}, flow.Endpoint{Scheme: flow.HTTP}
-	flows := map[string]*flow.Flow{"files": {To: folder}, "posts": {To: url}, "steps": {To: folder, Steps: make([]flow.Step, 1)}}
+	flows := map[string]*flow.Flow{"files": {Routes: flow.OneRoute(folder)}, "posts": {Routes: flow.OneRoute(url)}, "steps": {Routes: flow.OneRoute(folder), Steps: make([]flow.Step, 1)}}
 	for name, want := range map[string]int{"files": folderConsumers, "posts": routeConsumers, "steps": routeConsumers} {
 		q := newQueue(func(key routeKey) int { return consumersFor(flows[key.flow]) }, "", nil)
 		if _, got := fill(&q, name, 1000); got != want {

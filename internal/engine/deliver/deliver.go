@@ -109,7 +109,7 @@ func (c *consumer) plan(ctx context.Context, ch *task.Change) (move, error) {
 	switch {
 	case err != nil:
 		return move{}, err
-	case c.noSlot || !c.budget.Fits(c.flow.Policy(c.flow.To).Timeout):
+	case c.noSlot || !c.budget.Fits(c.flow.Policy(c.flow.To()).Timeout):
 		c.retryWithin(yieldTime)
 		convoy.Lease = state.Lease{}
 		convoy.Schedule(state.LaneTimer, ch.Now.Add(yieldTime))
@@ -119,7 +119,7 @@ func (c *consumer) plan(ctx context.Context, ch *task.Change) (move, error) {
 		if err := c.prepareToSend(ctx, ch, convoy, m); err != nil || !m.WithConsumer() {
 			return move{}, err
 		}
-		if c.flow.Routes != nil {
+		if c.flow.RouteNames() != nil {
 			return c.route(ctx, ch, convoy, m)
 		}
 		return move{convoy: convoy, send: m}, nil // rule: send first

@@ -18,8 +18,8 @@ const destination = "to"
 
 // send makes one attempt at a message, and records it. endpoint.Router makes the call.
 func (c *consumer) send(ctx context.Context, convoy *state.Convoy, m *state.Message) error {
-	policy := c.flow.Policy(c.flow.To)
-	call := c.MessageCall(c.flow, c.flow.To, destination, m, *m.Document)
+	policy := c.flow.Policy(c.flow.To())
+	call := c.MessageCall(c.flow, c.flow.To(), destination, m, *m.Document)
 	if call.Endpoint.Uses(flow.PlaceSource) {
 		b, err := store.Batch(m.Batch).Get(ctx, c.Table)
 		if err != nil {
@@ -78,7 +78,7 @@ func (c *consumer) record(ctx context.Context, convoy *state.Convoy, m *state.Me
 			return lifecycle.MessageFailed(ctx, ch, m, fault)
 		}
 		if failure != nil { // rule: a failed call is no delivery
-			m.Fail(destination, attempt, failure, c.flow.Policy(c.flow.To).Retry, c.Jitter())
+			m.Fail(destination, attempt, failure, c.flow.Policy(c.flow.To()).Retry, c.Jitter())
 			if m.State == state.Suspended {
 				lifecycle.MessageSuspended(ch, m)
 			}

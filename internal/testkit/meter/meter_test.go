@@ -54,7 +54,7 @@ func smallOrders(t *testing.T) (*flow.Flow, string) {
 // The counts, unlike the times, are the same on any machine.
 func TestSmallOrdersStayCheap(t *testing.T) {
 	f, path := smallOrders(t)
-	f.To = flow.Endpoint{Scheme: flow.HTTP, Target: "https://erp.example/orders"}
+	f.Routes = flow.OneRoute(flow.Endpoint{Scheme: flow.HTTP, Target: "https://erp.example/orders"})
 	usage, err := Run(t.Context(), f, path, Conditions{})
 	enginetest.Check(t, err)
 	perOrder := func(n int) float64 { return float64(n) / orders }

@@ -85,7 +85,7 @@ func (o runOptions) request(paths []string) (r request, err error) {
 		if r.flow, err = chooseFlow(r.flags); err != nil {
 			return r, err
 		}
-		if r.flow.To.Scheme == flow.Outbox && *o.data == "" {
+		if r.flow.To().Scheme == flow.Outbox && *o.data == "" {
 			r.flags.To = "dir:" + filepath.Join("outbox", r.flow.Name) // the store's own would go with it
 		}
 		if r.uploads, err = checkedFiles(r.flow.Name, paths); err != nil {

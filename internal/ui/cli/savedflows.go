@@ -75,7 +75,7 @@ func mayHoldSecret(address string) bool {
 func (r savedFlows) remember(flags config.Flags, f *flow.Flow, dir string) {
 	next := savedFlow{Flags: flags, Dir: dir}
 	next.Flow = f.Name
-	if flags.To == "" && f.To.Scheme == flow.Outbox {
+	if flags.To == "" && f.To().Scheme == flow.Outbox {
 		next.To, next.Withheld = r[f.Name].To, r[f.Name].Withheld
 	}
 	r[f.Name] = next
