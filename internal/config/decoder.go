@@ -24,7 +24,7 @@ type decoder struct {
 
 func (d *decoder) fail(n *node, format string, args ...any) {
 	if d.err == nil {
-		d.err = fmt.Errorf("%s: %w", n.where, fmt.Errorf(format, args...))
+		d.err = n.Errorf(format, args...)
 	}
 }
 

@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,6 +31,7 @@ type node struct {
 	name     string // its key, or that of the list it is in
 	where    string // file:line, or a flag
 	file     string // empty for a flag
+	dir      string // the file's folder
 	text     string
 	children []*node
 }
@@ -58,8 +60,12 @@ func (n *node) with(value *node) *node {
 
 // readYAML returns a file's one document, with its aliases resolved.
 func readYAML(file string, data []byte) (*node, error) {
-	r := yamlReader{file: file, anchors: map[string]*node{}}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	dir, err := filepath.Abs(filepath.Dir(file))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	r := yamlReader{file: file, dir: dir, anchors: map[string]*node{}}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
@@ -87,8 +93,8 @@ func readYAML(file string, data []byte) (*node, error) {
 }
 
 type yamlReader struct {
-	file    string
-	anchors map[string]*node
+	file, dir string
+	anchors   map[string]*node
 }
 
 func (r yamlReader) at(line int) string      { return fmt.Sprintf("%s:%d", r.file, line) }
@@ -128,7 +134,7 @@ func (r yamlReader) syntaxError(err error) error {
 }
 
 func (r yamlReader) read(name, where string, syntax ast.Node) (*node, error) {
-	n := &node{name: name, where: where, file: r.file}
+	n := &node{name: name, where: where, file: r.file, dir: r.dir}
 	switch syntax := syntax.(type) {
 	case nil, *ast.NullNode:
 	case *ast.AnchorNode:
