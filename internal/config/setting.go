@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/debatch/debatch/internal/option"
+	"github.com/debatch/debatch/internal/step/files"
+	"github.com/debatch/debatch/internal/step/libxml"
 )
 
 // A node is an option.Setting.
@@ -26,6 +28,11 @@ func (n *node) Keys() (settings []option.Setting) {
 }
 
 func (n *node) Dir() string { return n.dir }
+
+func (n *node) XMLFiles() func(name string) ([]byte, error) {
+	set := files.NewSet(n.dir)
+	return func(name string) ([]byte, error) { return libxml.AddXML(set, set.Name(name)) }
+}
 
 func (n *node) Errorf(format string, args ...any) error {
 	return located{fmt.Errorf("%s: %w", n.where, fmt.Errorf(format, args...))}

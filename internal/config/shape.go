@@ -59,7 +59,7 @@ func (d *decoder) recordFields(n *node) (fields []flow.Field) {
 }
 
 func (d *decoder) totals(n *node) (totals []flow.Total) {
-	d.tagged(n, reflect.ValueOf(&totals).Elem())
+	d.value(n, reflect.ValueOf(&totals).Elem(), "")
 	for i, item := range items(n) {
 		switch total := totals[i]; {
 		case total.At == "":

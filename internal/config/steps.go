@@ -9,6 +9,7 @@ import (
 	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/convert"
 	"github.com/debatch/debatch/internal/step/spec"
@@ -49,12 +50,14 @@ func (d *decoder) call(n *node) flow.Call {
 	if d.err != nil {
 		return flow.Call{}
 	}
-	c := stepConfig{d, n}
-	call, err := kind.Read(c)
-	if err != nil {
-		d.fail(n, "%w", err)
+	options := option.New(kind.Options)
+	if d.options(n, options); d.err != nil {
+		return flow.Call{}
 	}
-	call.Name, call.When, call.BuiltIn = c.Text("name"), c.Text("when"), kind.New != nil
+	call, err := options.(spec.Options).Call(n)
+	d.report(n, err)
+	call.BuiltIn = kind.New != nil
+	d.fields(n, keys{"name": set(&call.Name, d.text), "when": set(&call.When, d.text)}.allow(option.Keys(options)...))
 	if call.Name != "" && !namePattern.MatchString(call.Name) {
 		d.fail(n.child("name"), "%q cannot name a step: use 1 to 64 letters (a-z, A-Z), digits, dashes and underscores", call.Name)
 	}
@@ -74,59 +77,16 @@ func (d *decoder) kindOfStep(n *node) (found spec.Kind) {
 		}
 		found = kind
 	}
-	allowed := append([]string{found.Key}, found.Options...)
+	allowed := option.Keys(found.Options)
 	if found.Key == "" {
 		allowed = names
 	}
-	known := keys{"name": func(*node) {}, "when": func(*node) {}}
-	for _, key := range allowed {
-		known[key] = func(*node) {}
-	}
-	d.fields(n, known)
+	d.fields(n, keys{}.allow("name", "when").allow(allowed...))
 	if found.Key == "" && d.err == nil {
 		d.fail(n, "this step has only a %s: under it, with no dash, %s", n.children[0].name, listed(names))
 	}
 	return found
 }
-
-// stepConfig implements spec.Config.
-type stepConfig struct {
-	d    *decoder
-	step *node
-}
-
-func (c stepConfig) Text(key string) string {
-	if n := c.step.child(key); n != nil {
-		return c.d.text(n)
-	}
-	return ""
-}
-
-// Texts takes repeated and empty values, as a program's arguments may be.
-func (c stepConfig) Texts(key string) (texts []string) {
-	n := c.step.child(key)
-	if n == nil {
-		return nil
-	}
-	for _, item := range items(n) {
-		if item.kind != scalar {
-			c.d.text(item) // which says what is wrong
-		}
-		texts = append(texts, item.text)
-	}
-	return texts
-}
-
-func (c stepConfig) OneOf(key string, choices ...string) string {
-	if n := c.step.child(key); n != nil {
-		return c.d.oneOf(n, choices...)
-	}
-	return ""
-}
-
-func (c stepConfig) Endpoint(key string) flow.Endpoint { return c.d.usersEndpoint(c.step.child(key)) }
-
-func (c stepConfig) Dir() string { return c.d.dir(c.step) }
 
 // isAddressPrefix tells "lambda: f", an address that a space has made a mapping, from a step's key.
 func isAddressPrefix(word string) bool {

@@ -1,5 +1,7 @@
 package flow
 
+import "encoding/json"
+
 // Step is one persistence point: a single call, or an atomic scope that is repeated whole.
 type Step []Call
 
@@ -12,10 +14,16 @@ type Call struct {
 	// When, if set, is a condition. A message of which it is false passes with no call.
 	When string `json:"when,omitempty"`
 
+	// MediaType, if set, is that of the reply, whatever the reply states.
+	MediaType string `json:"media_type,omitempty"`
+
 	// BuiltIn means that Endpoint's scheme is a kind of step, and the rest is that kind's to use.
-	BuiltIn bool                `json:"built_in,omitempty"`
-	Args    map[string][]string `json:"args,omitempty"`
-	Files   Files               `json:"files,omitzero"`
+	BuiltIn bool `json:"built_in,omitempty"`
+	// Args are a program's. Unlike Options, they are part of what identifies the step.
+	Args map[string][]string `json:"args,omitempty"`
+	// Options is the JSON of the kind's options struct: see package option.
+	Options json.RawMessage `json:"options,omitempty"`
+	Files   Files           `json:"files,omitzero"`
 }
 
 // Files are the schemas, stylesheets and tables of a step, as they were when the config was read.
@@ -24,10 +32,13 @@ type Files struct {
 	Zip []byte `json:"zip"`
 }
 
-// Arg returns an argument that has a single value, or nothing.
+// Arg returns an option's value, or the first of its list.
 func (c Call) Arg(name string) string {
-	if len(c.Args[name]) == 0 {
-		return ""
+	var options map[string]any
+	_ = json.Unmarshal(c.Options, &options)
+	if list, _ := options[name].([]any); len(list) > 0 {
+		options[name] = list[0]
 	}
-	return c.Args[name][0]
+	text, _ := options[name].(string)
+	return text
 }

@@ -44,6 +44,8 @@ type Setting interface {
 	Keys() []Setting
 	// Dir is the absolute path of the config's folder.
 	Dir() string
+	// XMLFiles returns a function that reads XML files in that folder, as UTF-8.
+	XMLFiles() func(name string) ([]byte, error)
 	// Errorf returns an error that starts with its file and line.
 	Errorf(format string, args ...any) error
 }

@@ -42,7 +42,7 @@ func kindOf(call flow.Call) spec.Kind {
 
 func calls(f *flow.Flow) []flow.Call { return slices.Concat(f.AllSteps()...) }
 
-// Callers returns the caller of each built-in step, for endpoint.Options.Schemes.
+// Callers returns the caller of each built-in step, for connector.Options.Schemes.
 func Callers(xml libxml.Engine) map[flow.Scheme]outbound.Caller {
 	callers := map[flow.Scheme]outbound.Caller{}
 	for _, kind := range Kinds {

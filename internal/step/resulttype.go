@@ -29,8 +29,8 @@ func nameOf(mediaType string) string {
 // mediaType is the one that the config sets, or else that the step states, or else that infer finds.
 func (r *result) mediaType(ctx context.Context) (string, error) {
 	step, before := r.call.Step, r.call.Body.ContentType
-	if set := step.Arg("media_type"); set != "" {
-		return r.readable(set), nil
+	if step.MediaType != "" {
+		return r.readable(step.MediaType), nil
 	}
 	if step.BuiltIn && r.stated != "" {
 		return r.stated, nil

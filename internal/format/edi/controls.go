@@ -2,12 +2,12 @@ package edi
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/option"
 )
 
 // controlWidth is that of a new control number.
@@ -19,12 +19,7 @@ type options struct {
 
 // renumbers reports whether the envelopes that a flow cuts get control numbers of their own.
 func renumbers(reading flow.Reading) (bool, error) {
-	var o options
-	if len(reading.Options) > 0 {
-		if err := json.Unmarshal(reading.Options, &o); err != nil {
-			return false, fmt.Errorf("read the format's options: %w", err)
-		}
-	}
+	o := option.Of[options](reading.Options)
 	switch {
 	case o.ControlNumbers != "" && o.ControlNumbers != "new" && o.ControlNumbers != "keep":
 		return false, fmt.Errorf("control_numbers cannot be %q: use new or keep", o.ControlNumbers)

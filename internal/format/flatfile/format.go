@@ -15,7 +15,7 @@ import (
 // Format is the entry in the registry. Its messages are XML's.
 var Format = record.Format{
 	Name: "flatfile", Extension: xml.Format.Extension, MediaType: xml.Format.MediaType,
-	Options: options{}, Load: load, Validate: validate, Open: open,
+	Options: options{}, Validate: validate, Open: open,
 	Member: xml.Format.Member, Declare: xml.Format.Declare,
 	Recognize: func(record.Source, flow.Reading) (bool, error) { return false, nil },
 	Survey: func(record.Source, *flow.Reading) (*record.Survey, error) {

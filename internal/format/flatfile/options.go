@@ -14,25 +14,20 @@ import (
 	"github.com/debatch/debatch/internal/format/flatfile/schema"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/xml"
+	"github.com/debatch/debatch/internal/option"
 )
 
-// options are the config keys that only this format has.
+// options are the config keys that only this format has. The schemas are kept compiled, so that a
+// batch is read to its end by those that it started with. Its JSON is a stored format.
 type options struct {
 	Schema struct {
 		Header   string `yaml:"header"`
-		Document string `yaml:"document" config:"alone"`
+		Document string `yaml:"document" option:"alone"`
 		Trailer  string `yaml:"trailer"`
-	} `yaml:"schema"`
+	} `json:"-" yaml:"schema"`
 	// ExtraDelimiters is keep if a record's last field takes any delimiters that are left over.
-	ExtraDelimiters string `yaml:"extra_delimiters"`
-	// These are XML's.
-	Copy      []string `yaml:"copy"`
-	DropEmpty []string `yaml:"drop_empty"`
-}
+	ExtraDelimiters string `json:"-" yaml:"extra_delimiters"`
 
-// stored is what a flow keeps of its options, so that a batch is read to its end by the schemas
-// that it started with. Its JSON is a stored format.
-type stored struct {
 	Root       string `json:"root"` // of the document
 	KeepsExtra bool   `json:"keeps_extra,omitempty"`
 	// Schemas is the JSON of a schemas, in gzip.
@@ -42,8 +37,8 @@ type stored struct {
 
 // xmlOptions are passed on to the reading of the XML.
 type xmlOptions struct {
-	Copy      []string `json:"copy,omitempty"`
-	DropEmpty []string `json:"drop_empty,omitempty"`
+	Copy      []string `json:"copy,omitempty" yaml:"copy"`
+	DropEmpty []string `json:"drop_empty,omitempty" yaml:"drop_empty"`
 }
 
 type schemas struct {
@@ -57,16 +52,17 @@ const maxSchemaBytes = 128 << 10
 
 var errNoSchema = errors.New("format flatfile needs a schema, as in schema: orders.xsd, or schema: {header: head.xsd, document: order.xsd}")
 
-func load(written any, read func(name string) ([]byte, error)) (any, error) {
-	o, _ := written.(options)
+// Check compiles the schemas.
+func (o *options) Check(at option.Setting) error {
 	if o.Schema.Document == "" {
-		return nil, errNoSchema
+		return errNoSchema
 	}
-	s := stored{KeepsExtra: strings.EqualFold(o.ExtraDelimiters, "keep"), xmlOptions: xmlOptions{o.Copy, o.DropEmpty}}
-	if !s.KeepsExtra && o.ExtraDelimiters != "" && !strings.EqualFold(o.ExtraDelimiters, "reject") {
-		return nil, fmt.Errorf("extra_delimiters cannot be %q: use reject or keep", o.ExtraDelimiters)
+	o.KeepsExtra = strings.EqualFold(o.ExtraDelimiters, "keep")
+	if !o.KeepsExtra && o.ExtraDelimiters != "" && !strings.EqualFold(o.ExtraDelimiters, "reject") {
+		return fmt.Errorf("extra_delimiters cannot be %q: use reject or keep", o.ExtraDelimiters)
 	}
 	var err error
+	read := at.XMLFiles()
 	compile := func(name string) (compiled *schema.Schema) {
 		if name != "" && err == nil {
 			compiled, err = schema.Compile(name, read)
@@ -75,36 +71,36 @@ func load(written any, read func(name string) ([]byte, error)) (any, error) {
 	}
 	all := schemas{Header: compile(o.Schema.Header), Document: compile(o.Schema.Document), Trailer: compile(o.Schema.Trailer)}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// Paths tell the three apart by their roots, which BizTalk's editor names Root until they are renamed.
-	s.Root = all.Document.Root.Name
-	if all.Trailer != nil && (all.Trailer.Root.Name == s.Root || all.Header != nil && all.Trailer.Root.Name == all.Header.Root.Name) {
+	o.Root = all.Document.Root.Name
+	if all.Trailer != nil && (all.Trailer.Root.Name == o.Root || all.Header != nil && all.Trailer.Root.Name == all.Header.Root.Name) {
 		all.Trailer.Root.Name += "Trailer"
 	}
-	if all.Header != nil && all.Header.Root.Name == s.Root {
+	if all.Header != nil && all.Header.Root.Name == o.Root {
 		all.Header.Root.Name += "Header"
 	}
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	if err := cmp.Or(json.NewEncoder(packer).Encode(all), packer.Close()); err != nil {
-		return nil, err
+		return err
 	}
-	if s.Schemas = packed.Bytes(); packed.Len() > maxSchemaBytes {
-		return nil, fmt.Errorf("the schemas take %d bytes when compiled and zipped, and the limit is %d KiB: remove the records that the files never have", packed.Len(), maxSchemaBytes>>10)
+	if o.Schemas = packed.Bytes(); packed.Len() > maxSchemaBytes {
+		return fmt.Errorf("the schemas take %d bytes when compiled and zipped, and the limit is %d KiB: remove the records that the files never have", packed.Len(), maxSchemaBytes>>10)
 	}
-	return s, nil
+	return nil
 }
 
-func storedOptions(reading flow.Reading) (s stored, err error) {
+func storedOptions(reading flow.Reading) (o options, err error) {
 	if len(reading.Options) == 0 {
-		return s, errNoSchema
+		return o, errNoSchema
 	}
-	return s, json.Unmarshal(reading.Options, &s)
+	return option.Of[options](reading.Options), nil
 }
 
 func validate(reading flow.Reading) error {
-	s, err := storedOptions(reading)
+	o, err := storedOptions(reading)
 	if err != nil {
 		return err
 	}
@@ -117,37 +113,37 @@ func validate(reading flow.Reading) error {
 	if reading.Types[0].Record == "" && (reading.Limit.Records > 1 || reading.Limit.Bytes > 0) {
 		return errors.New("each instance of the schema is a document of its own: to have several records in a message, name a repeated element in record")
 	}
-	if err := xml.Validate(s.xmlReading(reading)); err != nil {
+	if err := xml.Validate(o.xmlReading(reading)); err != nil {
 		return err
 	}
-	p, err := s.program(reading)
+	p, err := o.program(reading)
 	if err != nil {
 		return err
 	}
-	return p.checkPlaces(s.xmlReading(reading))
+	return p.checkPlaces(o.xmlReading(reading))
 }
 
 // xmlReading is how the XML that is made of a flow's files is read.
-func (s stored) xmlReading(reading flow.Reading) flow.Reading {
+func (o options) xmlReading(reading flow.Reading) flow.Reading {
 	reading.Format, reading.Encoding = flow.XML, ""
-	reading.Options, _ = json.Marshal(s.xmlOptions) // lists of strings
+	reading.Options = option.Keep(o.xmlOptions)
 	if reading.Types[0].Record == "" {
 		reading.Types, reading.Limit = slices.Clone(reading.Types), flow.Limit{Records: 1}
-		reading.Types[0].Record = "/" + s.Root
+		reading.Types[0].Record = "/" + o.Root
 	}
 	return reading
 }
 
-func (s stored) program(reading flow.Reading) (*program, error) {
+func (o options) program(reading flow.Reading) (*program, error) {
 	var all schemas
-	unpacker, err := gzip.NewReader(bytes.NewReader(s.Schemas))
+	unpacker, err := gzip.NewReader(bytes.NewReader(o.Schemas))
 	if err == nil {
 		err = json.NewDecoder(unpacker).Decode(&all)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("read the stored schemas: %w", err)
 	}
-	p := &program{lineBreak: all.lineBreak(), keepsExtra: s.KeepsExtra}
+	p := &program{lineBreak: all.lineBreak(), keepsExtra: o.KeepsExtra}
 	build := func(compiled *schema.Schema) (root *node) {
 		if compiled != nil && err == nil {
 			root, err = p.newNode(compiled.Root, compiled, nil, true)
@@ -157,7 +153,7 @@ func (s stored) program(reading flow.Reading) (*program, error) {
 	if p.header, p.document, p.trailer = build(all.Header), build(all.Document), build(all.Trailer); err != nil {
 		return nil, err
 	}
-	if err := p.markRecords(s.xmlReading(reading).Types); err != nil {
+	if err := p.markRecords(o.xmlReading(reading).Types); err != nil {
 		return nil, err
 	}
 	p.compile()

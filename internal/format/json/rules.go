@@ -2,7 +2,6 @@ package json
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/input"
+	"github.com/debatch/debatch/internal/option"
 )
 
 // none is the index of a place that the flow does not set.
@@ -72,11 +72,7 @@ func compile(reading flow.Reading) (*rules, error) {
 	for _, drop := range reading.Drop {
 		r.drop = append(r.drop, r.pointer("drop", drop))
 	}
-	var o options
-	if len(reading.Options) > 0 {
-		r.fail(json.Unmarshal(reading.Options, &o))
-	}
-	for _, copied := range o.Copy {
+	for _, copied := range option.Of[options](reading.Options).Copy {
 		r.copied = append(r.copied, r.pointer("copy", copied))
 	}
 	r.count, r.number = r.pointer("count", reading.Count), r.pointer("number.from", reading.NumberAt)

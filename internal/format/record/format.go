@@ -19,14 +19,11 @@ type Format struct {
 	// KeepsEncoding means that a flow's output_encoding defaults to its encoding.
 	KeepsEncoding bool
 
-	// Keys are those of flow.Reading's config keys that this format has and others lack.
+	// Keys are those of Options.
 	Keys []string
-	// Options is a struct with a field for each config key of the format's own, or nil. A field is
-	// named by its yaml tag. The values are kept in flow.Reading.Options.
+	// Options is the struct that declares the format's own config keys, or nil: see package option.
+	// It is kept in flow.Reading.Options, unless it is a Keeper.
 	Options any
-	// Load, if set, is given the Options that a flow sets, and returns what to keep in their place.
-	// read returns an XML file in the config's folder, as UTF-8.
-	Load func(options any, read func(name string) ([]byte, error)) (kept any, err error)
 
 	// Validate reports the first option that makes no sense for the format.
 	Validate func(flow.Reading) error
@@ -49,4 +46,9 @@ type Format struct {
 	Records func(message Source, reading flow.Reading, visit func(value any) error) error
 	// Member streams a message that is XML as it stands inside a merged document.
 	Member func(message io.Reader) (io.Reader, error)
+}
+
+// A Keeper is an options struct whose values have fields of their own in a reading.
+type Keeper interface {
+	KeepIn(*flow.Reading)
 }

@@ -1,25 +1,45 @@
 package tabular
 
 import (
+	"errors"
+	"strings"
+
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/option"
 )
 
 // CSV and Lines are the flat formats' entries in the registry.
 var (
 	CSV = record.Format{
 		Name: flow.CSV, Extension: ".csv", MediaType: "text/csv; charset=utf-8",
-		Keys: keys, Validate: Validate, Open: New, Recognize: recognizeCSV,
+		Options: options{}, Keys: option.Keys(options{}), Validate: Validate, Open: New, Recognize: recognizeCSV,
 		Survey: surveyCSV, Records: rows,
 	}
 	Lines = record.Format{
 		Name: flow.Lines, Extension: ".txt", MediaType: "text/plain; charset=utf-8", Part: "kind of line",
-		Keys: keys, Validate: Validate, Open: New,
+		Options: options{}, Keys: option.Keys(options{}), Validate: Validate, Open: New,
 		Recognize: func(record.Source, flow.Reading) (bool, error) { return true, nil },
 		Survey:    surveyLines,
 	}
 )
 
-var keys = []string{
-	"delimiter", "columns", "header", "trailer", "addenda", "sections", "quote", "escape", "line_end", "record_length", "columns_in", "blank_key", "block_lines", "accept",
+// options are the config keys of both formats.
+type options struct {
+	Delimiter delimiterOption `yaml:"delimiter" option:"verbatim"`
+	flow.Flat
+}
+
+func (o options) KeepIn(r *flow.Reading) { r.Delimiter, r.Flat = string(o.Delimiter), o.Flat }
+
+type delimiterOption string
+
+func (d *delimiterOption) Check(option.Setting) error {
+	if *d == "" {
+		return errors.New(`delimiter has no value: put it in quotes, as in delimiter: "|"`)
+	}
+	if *d == `\t` || strings.EqualFold(string(*d), "tab") {
+		*d = "\t"
+	}
+	return nil
 }

@@ -11,31 +11,40 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/spec"
 )
 
 var Kind = spec.Kind{
-	Key: "exec", Options: []string{"media_type", "env"}, Read: read, Check: check,
+	Key: "exec", Options: options{}, Check: check,
 	New:       func(spec.Env) outbound.Caller { return caller{} },
 	LocalOnly: "put the program in a function, and call it with map: lambda:NAME",
 }
 
-func read(c spec.Config) (flow.Call, error) {
-	words := c.Texts("exec")
-	if len(words) == 0 || words[0] == "" {
+type options struct {
+	Words     []string `json:"-" yaml:"exec" option:"verbatim"`
+	MediaType string   `json:"-" yaml:"media_type"`
+	// Env names the variables that are passed on.
+	Env []string `json:"env,omitempty" yaml:"env" option:"verbatim"`
+	Dir string   `json:"dir"` // the config's folder, where the program runs
+}
+
+func optionsOf(step flow.Call) options { return option.Of[options](step.Options) }
+
+func (o options) Call(at option.Setting) (flow.Call, error) {
+	if len(o.Words) == 0 || o.Words[0] == "" {
 		return flow.Call{}, errors.New("exec needs a program and its arguments, as in exec: [./enrich, --fast]")
 	}
-	passed := c.Texts("env")
-	for _, name := range passed {
+	for _, name := range o.Env {
 		if name == "" || strings.ContainsAny(name, "=: ") {
 			return flow.Call{}, errors.New("env lists the names of the variables to pass on, without their values, as in env: [ERP_USER, ERP_PASSWORD]")
 		}
 	}
-	mediaType, err := spec.MediaType(c)
+	o.Dir = at.Dir()
 	return flow.Call{
-		Endpoint: flow.Endpoint{Scheme: "exec", Target: words[0]}, Map: true,
-		Args: map[string][]string{"arguments": words[1:], "dir": {c.Dir()}, "media_type": {mediaType}, "env": passed},
-	}, err
+		Endpoint: flow.Endpoint{Scheme: "exec", Target: o.Words[0]}, Args: map[string][]string{"arguments": o.Words[1:]},
+		Map: true, MediaType: o.MediaType, Options: option.Keep(o),
+	}, spec.CheckMediaType(o.MediaType)
 }
 
 // program is a path from the config's folder or, with no slash, a name to look for on the PATH.
@@ -44,7 +53,7 @@ func program(step flow.Call) string {
 	if filepath.IsAbs(name) || filepath.Base(name) == name {
 		return name
 	}
-	return filepath.Join(step.Arg("dir"), name)
+	return filepath.Join(optionsOf(step).Dir, name)
 }
 
 func check(_ context.Context, _ spec.Env, step flow.Call) error {

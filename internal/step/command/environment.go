@@ -11,7 +11,7 @@ import (
 	"github.com/debatch/debatch/internal/connector/outbound"
 )
 
-// harmless are the variables that every program is given. None is a place for a secret.
+// harmless are the variables that every program is given. None holds a secret.
 var harmless = strings.Fields(`
 	PATH HOME USER LOGNAME SHELL TMPDIR TEMP TMP TZ
 	LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME
@@ -24,7 +24,7 @@ var harmless = strings.Fields(`
 func environment(call outbound.Call) (env []string) {
 	secret := call.Flow.EnvNames()
 	inherited := slices.DeleteFunc(slices.Clone(harmless), func(name string) bool { return slices.Contains(secret, name) })
-	for _, name := range append(inherited, call.Step.Args["env"]...) {
+	for _, name := range append(inherited, optionsOf(call.Step).Env...) {
 		if value, set := os.LookupEnv(name); set {
 			env = append(env, name+"="+value)
 		}
@@ -67,7 +67,7 @@ const (
 // environment file, so it also hides the whole values of those that were withheld.
 func hideSecrets(said string, call outbound.Call) string {
 	var secrets []string
-	for _, name := range slices.Concat(call.Step.Args["env"], call.Flow.EnvNames()) {
+	for _, name := range slices.Concat(optionsOf(call.Step).Env, call.Flow.EnvNames()) {
 		if value := strings.TrimSpace(os.Getenv(name)); len(value) >= minPassedBytes {
 			secrets = append(secrets, value)
 		}

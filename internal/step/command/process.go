@@ -67,7 +67,7 @@ func start(call outbound.Call, document *outbound.Reader) (*process, error) {
 	defer theirs.Close()
 	var stderr tail
 	cmd := exec.Command(program(call.Step), call.Step.Args["arguments"]...)
-	cmd.Dir, cmd.Env = call.Step.Arg("dir"), environment(call)
+	cmd.Dir, cmd.Env = optionsOf(call.Step).Dir, environment(call)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = document, theirs, &stderr
 	cmd.WaitDelay = time.Second // for a child that outlives it with its stdin or stderr
 	p := &process{stdout: ours, exited: make(chan struct{})}

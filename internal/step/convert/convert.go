@@ -9,21 +9,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/tree"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/mediatype"
 	"github.com/debatch/debatch/internal/step/spec"
 	"github.com/debatch/debatch/internal/step/whole"
 	"github.com/debatch/debatch/internal/xmldoc"
 )
 
-var Kind = spec.Kind{
-	Key: "convert", Options: []string{arrays, numbers, booleans, "prefixes", "root", "namespace"}, Read: read,
-	New: func(spec.Env) outbound.Caller { return caller{} },
-}
+var Kind = spec.Kind{Key: "convert", Options: options{}, New: func(spec.Env) outbound.Caller { return caller{} }}
 
 // The formats that it gives.
 const (
@@ -31,31 +30,35 @@ const (
 	toXML  = "xml"
 )
 
-func read(c spec.Config) (flow.Call, error) {
-	target := c.OneOf("convert", toJSON, toXML)
-	args := map[string][]string{}
-	for _, option := range []struct{ name, target string }{
-		{arrays, toJSON}, {numbers, toJSON}, {booleans, toJSON}, {"prefixes", toJSON}, {"root", target}, {"namespace", toXML},
-	} {
-		values := c.Texts(option.name)
-		if values == nil {
-			continue
+type options struct {
+	To        string   `json:"-" yaml:"convert" oneof:"json xml"`
+	Arrays    []string `json:"arrays,omitempty" yaml:"arrays" option:"verbatim"`
+	Numbers   []string `json:"numbers,omitempty" yaml:"numbers" option:"verbatim"`
+	Booleans  []string `json:"booleans,omitempty" yaml:"booleans" option:"verbatim"`
+	Prefixes  string   `json:"prefixes,omitempty" yaml:"prefixes" oneof:"drop keep"`
+	Root      string   `json:"root,omitempty" yaml:"root"`
+	Namespace string   `json:"namespace,omitempty" yaml:"namespace"`
+}
+
+func optionsOf(step flow.Call) options { return option.Of[options](step.Options) }
+
+// needless has the keys that have no effect on each format.
+var needless = map[string][]string{toJSON: {"namespace"}, toXML: {arrays, numbers, booleans, "prefixes"}}
+
+func (o options) Call(at option.Setting) (flow.Call, error) {
+	for _, key := range needless[o.To] {
+		if at.Key(key) != nil {
+			return flow.Call{}, fmt.Errorf("%s has no effect on convert: %s: remove it", key, o.To)
 		}
-		if option.target != target {
-			return flow.Call{}, fmt.Errorf("%s has no effect on convert: %s: remove it", option.name, target)
-		}
-		args[option.name] = values
 	}
-	if prefixes := c.OneOf("prefixes", "drop", "keep"); prefixes != "" {
-		args["prefixes"] = []string{prefixes}
+	switch {
+	case o.Root == "":
+	case o.To == toJSON && !strings.EqualFold(o.Root, "none"):
+		return flow.Call{}, at.Key("root").Errorf("root cannot be %q: use none", o.Root)
+	case tree.XMLName(o.Root) != o.Root:
+		return flow.Call{}, fmt.Errorf("root cannot be %q: use an XML name with no prefix, and give its namespace with namespace", o.Root)
 	}
-	c.Text("namespace") // which refuses a list
-	if target == toJSON {
-		c.OneOf("root", "none")
-	} else if root := c.Text("root"); root != "" && tree.XMLName(root) != root {
-		return flow.Call{}, fmt.Errorf("root cannot be %q: use an XML name with no prefix, and give its namespace with namespace", root)
-	}
-	return flow.Call{Endpoint: flow.Endpoint{Scheme: "convert", Target: target}, Map: true, Args: args}, nil
+	return flow.Call{Endpoint: flow.Endpoint{Scheme: "convert", Target: o.To}, Map: true, Options: option.Keep(o)}, nil
 }
 
 type caller struct{}
@@ -89,9 +92,9 @@ func (caller) Call(ctx context.Context, call outbound.Call) (outbound.Receipt, e
 
 // convert returns a function that writes the result, and that may be called again.
 func convert(ctx context.Context, call outbound.Call, document []byte) (func(io.Writer) error, error) {
-	step, mediaType := call.Step, call.Body.ContentType
+	step, o, mediaType := call.Step, optionsOf(call.Step), call.Body.ContentType
 	if step.Endpoint.Target == toXML && outbound.IsXML(mediaType) {
-		if len(step.Args) > 0 {
+		if o.Root != "" || o.Namespace != "" {
 			return nil, errors.New("it is XML already: to change its root or namespace, use xslt")
 		}
 		return func(w io.Writer) error { return xmldoc.WriteUTF8(w, document, mediatype.Charset(mediaType)) }, nil
@@ -101,13 +104,13 @@ func convert(ctx context.Context, call outbound.Call, document []byte) (func(io.
 		return nil, err
 	}
 	write := func(out *bufio.Writer) error {
-		return tree.WriteXML(out, value, step.Arg("root"), step.Arg("namespace"))
+		return tree.WriteXML(out, value, o.Root, o.Namespace)
 	}
 	if step.Endpoint.Target == toJSON {
-		if value, err = applyShape(ctx, step, from, value); err != nil {
+		if value, err = applyShape(ctx, o, from, value); err != nil {
 			return nil, err
 		}
-		if root, ok := value.(tree.Object); ok && len(root) == 1 && step.Arg("root") != "" && from != fromTable {
+		if root, ok := value.(tree.Object); ok && len(root) == 1 && o.Root != "" && from != fromTable {
 			value = root[0].Value
 		}
 		write = func(out *bufio.Writer) error { return tree.WriteJSON(out, value) }

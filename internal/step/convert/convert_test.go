@@ -9,11 +9,12 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/convert"
 	"github.com/debatch/debatch/internal/step/spec"
 )
 
-type options = map[string][]string
+type options = map[string]any
 
 const (
 	xmlType  = "application/xml"
@@ -30,7 +31,7 @@ func run(t *testing.T, target, mediaType, document string, args options) string 
 // runRead is run for a document whose file was read so.
 func runRead(ctx context.Context, reading *flow.Reading, target, mediaType, document string, args options) string {
 	var result strings.Builder
-	step := flow.Call{Endpoint: flow.Endpoint{Scheme: "convert", Target: target}, Args: args}
+	step := flow.Call{Endpoint: flow.Endpoint{Scheme: "convert", Target: target}, Options: option.Keep(args)}
 	_, err := convert.Kind.New(spec.Env{}).Call(ctx, outbound.Call{
 		Endpoint: step.Endpoint, Step: step, Reading: reading,
 		Body: outbound.Body{Size: int64(len(document)), ContentType: mediaType, Open: func(context.Context) (io.ReadCloser, error) {
@@ -48,7 +49,7 @@ func runRead(ctx context.Context, reading *flow.Reading, target, mediaType, docu
 }
 
 func TestXMLToJSON(t *testing.T) {
-	lines := options{"arrays": {"O/L"}}
+	lines := options{"arrays": []string{"O/L"}}
 	for _, c := range []struct {
 		name, document string
 		args           options
@@ -65,34 +66,34 @@ func TestXMLToJSON(t *testing.T) {
 			`{"O":{"A":{"@n":"1","#text":" "},"B":{"@space":"preserve","#text":" ","b":"","#order":["b","#text"]}}}`},
 		{"nil beside an attribute", `<O ` + xsi + `><Q u="kg" xsi:nil="1"/></O>`, nil, `{"O":{"Q":{"@u":"kg","#text":null}}}`},
 		{"nil beside text", `<O ` + xsi + ` xsi:nil="true">4</O>`, nil, `{"O":{"@xsi:nil":"true","#text":"4"}}`},
-		{"one name in two namespaces", `<O xmlns:a="urn:a" xmlns:b="urn:b"><a:Id>1</a:Id><b:Id>2</b:Id></O>`, options{"numbers": {"b:Id"}}, `{"O":{"a:Id":"1","b:Id":2}}`},
+		{"one name in two namespaces", `<O xmlns:a="urn:a" xmlns:b="urn:b"><a:Id>1</a:Id><b:Id>2</b:Id></O>`, options{"numbers": []string{"b:Id"}}, `{"O":{"a:Id":"1","b:Id":2}}`},
 		{"with no prefixes", `<O><Id xmlns="urn:a"/><Id xmlns="urn:b"/></O>`, nil, `{"O":{"{urn:a}Id":"","{urn:b}Id":""}}`},
 		{"one namespace with two prefixes", `<O xmlns:a="u" xmlns:b="u"><a:L/><b:L/></O>`, nil, `{"O":{"L":["",""]}}`},
 		{"all that the scanner reads", `<?xml version="1.1"?><!DOCTYPE O><O a="1&#9;2` + "\t" + `3"><ሀ/></O>`, nil, `{"O":{"@a":"1\t2 3","ሀ":""}}`},
-		{"a place's prefix is ignored", `<a:O xmlns:a="u"><a:L>1</a:L></a:O>`, options{"arrays": {"x:O/x:L"}, "numbers": {"/*/*[local-name()='L']"}}, `{"O":{"L":[1]}}`},
-		{"and so is a name's", `<a:O xmlns:a="u"><a:L/></a:O>`, options{"arrays": {"O/L", "O/a:M"}, "prefixes": {"keep"}}, `{"a:O":{"@xmlns:a":"u","a:L":[""],"a:M":[]}}`},
-		{"a place with a test", `<O><V t="n">1</V><V t="s">2</V><V>3</V></O>`, options{"numbers": {`V[@t="n"]`}},
+		{"a place's prefix is ignored", `<a:O xmlns:a="u"><a:L>1</a:L></a:O>`, options{"arrays": []string{"x:O/x:L"}, "numbers": []string{"/*/*[local-name()='L']"}}, `{"O":{"L":[1]}}`},
+		{"and so is a name's", `<a:O xmlns:a="u"><a:L/></a:O>`, options{"arrays": []string{"O/L", "O/a:M"}, "prefixes": "keep"}, `{"a:O":{"@xmlns:a":"u","a:L":[""],"a:M":[]}}`},
+		{"a place with a test", `<O><V t="n">1</V><V t="s">2</V><V>3</V></O>`, options{"numbers": []string{`V[@t="n"]`}},
 			`{"O":{"V":[{"@t":"n","#text":1},{"@t":"s","#text":"2"},"3"]}}`},
-		{"a place that is optional", `<O/>`, options{"numbers": {"N"}}, `{"O":""}`},
-		{"a place in the wrong case", `<O><L/></O>`, options{"arrays": {"O/l"}},
+		{"a place that is optional", `<O/>`, options{"numbers": []string{"N"}}, `{"O":""}`},
+		{"a place in the wrong case", `<O><L/></O>`, options{"arrays": []string{"O/l"}},
 			`the document cannot be converted to json: "O/l", under arrays, is not in the document, but /O/L is: letter case and @ count`},
-		{"a place that is no path", `<O/>`, options{"numbers": {"//N"}},
+		{"a place that is no path", `<O/>`, options{"numbers": []string{"//N"}},
 			`the document cannot be converted to json: "//N", under numbers, is no place: "//" is not supported: name each element on the way, or * for any one`},
 		{"an array of two", `<O><L>1</L><L>2</L></O>`, lines, `{"O":{"L":["1","2"]}}`},
 		{"an array of one", `<O><L>1</L></O>`, lines, `{"O":{"L":["1"]}}`},
 		{"an array of none", `<O/>`, lines, `{"O":{"L":[]}}`},
-		{"a place is a whole name", `<O><XL>1</XL></O>`, options{"arrays": {"L"}}, `{"O":{"XL":"1"}}`},
-		{"numbers lose no digit", `<O n="+007.50"><N>12345678901234567890</N><N/><N>-.5</N></O>`, options{"numbers": {"N", "@n"}},
+		{"a place is a whole name", `<O><XL>1</XL></O>`, options{"arrays": []string{"L"}}, `{"O":{"XL":"1"}}`},
+		{"numbers lose no digit", `<O n="+007.50"><N>12345678901234567890</N><N/><N>-.5</N></O>`, options{"numbers": []string{"N", "@n"}},
 			`{"O":{"@n":7.50,"N":[12345678901234567890,null,-0.5]}}`},
-		{"booleans", `<O><B>1</B><B>False</B></O>`, options{"booleans": {"B"}}, `{"O":{"B":[true,false]}}`},
+		{"booleans", `<O><B>1</B><B>False</B></O>`, options{"booleans": []string{"B"}}, `{"O":{"B":[true,false]}}`},
 		{"prefixes are dropped", `<a:O xmlns:a="urn:a" a:id="1"><a:L/></a:O>`, nil, `{"O":{"@id":"1","L":""}}`},
-		{"or kept", `<a:O xmlns:a="urn:a"><a:L/></a:O>`, options{"prefixes": {"keep"}}, `{"a:O":{"@xmlns:a":"urn:a","a:L":""}}`},
+		{"or kept", `<a:O xmlns:a="urn:a"><a:L/></a:O>`, options{"prefixes": "keep"}, `{"a:O":{"@xmlns:a":"urn:a","a:L":""}}`},
 		{"attributes never share a name", `<O xmlns:a="urn:a" id="1" a:id="2"/>`, nil, `{"O":{"@id":"1","@a:id":"2"}}`},
 		{"nil is null", `<O ` + xsi + `><L xsi:nil="true"/></O>`, nil, `{"O":{"L":null}}`},
 		{"comments go, and CDATA is text", `<O><!-- c --><![CDATA[<&>]]>&#xe9;</O>`, nil, `{"O":"<&>é"}`},
-		{"the root can go", `<O><L>1</L></O>`, options{"root": {"none"}}, `{"L":"1"}`},
+		{"the root can go", `<O><L>1</L></O>`, options{"root": "none"}, `{"L":"1"}`},
 		{"a declared encoding", "<?xml version='1.0' encoding='windows-1252'?><O>\x80</O>", nil, `{"O":"€"}`},
-		{"a word is no number", `<O><N>1,5</N></O>`, options{"numbers": {"N"}},
+		{"a word is no number", `<O><N>1,5</N></O>`, options{"numbers": []string{"N"}},
 			`the document cannot be converted to json: /O/N is listed under numbers, but holds "1,5"`},
 		{"two roots", "<O/>\n<O/>", nil, `the document cannot be converted to json: line 2, byte 5: <O> is a second root element: ` +
 			`set roots: many, send each document as a file of its own, or put one element around them`},
@@ -153,7 +154,7 @@ func TestXMLComesBackFromJSON(t *testing.T) {
 		`<O><Q u="kg" ` + xsi + ` xsi:nil="true"></Q><G xml:space="preserve"> <g></g> </G></O>`,
 		`<a:O xmlns:a="urn:a" xmlns:b="urn:b"><a:Id>1</a:Id><b:Id>2</b:Id></a:O>`,
 	} {
-		between := run(t, "json", xmlType, document, options{"prefixes": {"keep"}})
+		between := run(t, "json", xmlType, document, options{"prefixes": "keep"})
 		if got := run(t, "xml", jsonType, between, nil); got != document {
 			t.Errorf("%s\nbecame %s\nand then %s", document, between, got)
 		}
@@ -198,7 +199,7 @@ func TestLimits(t *testing.T) {
 	} {
 		var args options
 		if c.target == "json" {
-			args = options{"numbers": {name}}
+			args = options{"numbers": []string{name}}
 		}
 		if got := run(t, c.target, jsonType, c.document, args); !strings.Contains(got, c.want) {
 			t.Errorf("%s: got %.200s", c.name, got)

@@ -33,7 +33,7 @@ func parse(ctx context.Context, call outbound.Call, document []byte) (value any,
 	mediaType := call.Body.ContentType
 	syntax, charset := mediatype.SyntaxOf(mediaType), mediatype.Charset(mediaType)
 	if syntax == mediatype.XML {
-		value, err = tree.FromXML(interruptible{ctx: ctx, r: bytes.NewReader(document)}, charset, call.Step.Arg("prefixes") == "keep")
+		value, err = tree.FromXML(interruptible{ctx: ctx, r: bytes.NewReader(document)}, charset, optionsOf(call.Step).Prefixes == "keep")
 		return value, fromXML, err
 	}
 	text, decoded, err := decode(ctx, document, charset)

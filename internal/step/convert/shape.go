@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/tree"
 )
 
@@ -45,11 +44,12 @@ type cursor struct {
 func (c cursor) arrived() bool { return c.next == len(c.steps) }
 
 // applyShape changes a tree in place, and a Stream as it is read.
-func applyShape(ctx context.Context, step flow.Call, from origin, value any) (any, error) {
-	s := &shape{ctx: ctx, from: from, keepPrefixes: step.Arg("prefixes") == "keep"}
+func applyShape(ctx context.Context, o options, from origin, value any) (any, error) {
+	s := &shape{ctx: ctx, from: from, keepPrefixes: o.Prefixes == "keep"}
 	var atRoot []cursor
+	listed := map[string][]string{arrays: o.Arrays, numbers: o.Numbers, booleans: o.Booleans}
 	for _, option := range []string{arrays, numbers, booleans} {
-		for _, text := range step.Args[option] {
+		for _, text := range listed[option] {
 			p, err := parsePlace(from, text)
 			if p.option = option; err != nil {
 				return nil, p.errorf("is no place: %v", err)

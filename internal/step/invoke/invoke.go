@@ -6,24 +6,31 @@ import (
 
 	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/spec"
 )
 
-// Call leaves the document as it is. An endpoint alone is short for it.
-var Call = spec.Kind{Key: "call", Read: func(c spec.Config) (flow.Call, error) {
-	return flow.Call{Endpoint: c.Endpoint("call")}, nil
-}}
+var (
+	// Call leaves the document as it is. An endpoint alone is short for it.
+	Call = spec.Kind{Key: "call", Options: callOptions{}}
+	// Map makes the reply the new document.
+	Map = spec.Kind{Key: "map", Options: mapOptions{}}
+)
 
-// Map makes the reply the new document.
-var Map = spec.Kind{Key: "map", Options: []string{"media_type"}, Read: func(c spec.Config) (flow.Call, error) {
-	to := c.Endpoint("map")
-	if !connector.KindOf(to.Scheme).Replies {
-		return flow.Call{}, fmt.Errorf("map needs a reply, and %s gives none: use a URL or lambda:NAME, or remove map", to.Scheme)
+type callOptions struct {
+	To flow.Endpoint `yaml:"call"`
+}
+
+func (o callOptions) Call(option.Setting) (flow.Call, error) { return flow.Call{Endpoint: o.To}, nil }
+
+type mapOptions struct {
+	To        flow.Endpoint `yaml:"map"`
+	MediaType string        `yaml:"media_type"`
+}
+
+func (o mapOptions) Call(option.Setting) (flow.Call, error) {
+	if !connector.KindOf(o.To.Scheme).Replies {
+		return flow.Call{}, fmt.Errorf("map needs a reply, and %s gives none: use a URL or lambda:NAME, or remove map", o.To.Scheme)
 	}
-	call := flow.Call{Endpoint: to, Map: true}
-	mediaType, err := spec.MediaType(c)
-	if mediaType != "" {
-		call.Args = map[string][]string{"media_type": {mediaType}}
-	}
-	return call, err
-}}
+	return flow.Call{Endpoint: o.To, Map: true, MediaType: o.MediaType}, spec.CheckMediaType(o.MediaType)
+}

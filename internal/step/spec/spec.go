@@ -9,6 +9,7 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/libxml"
 )
 
@@ -16,10 +17,8 @@ import (
 type Kind struct {
 	// Key is what the config calls it. For a built-in step it is also the scheme of its calls.
 	Key string
-	// Options are the keys that may stand beside it, other than name and when.
-	Options []string
-	// Read returns the call that the step makes.
-	Read func(Config) (flow.Call, error)
+	// Options is the struct that declares Key and the keys beside it, other than name and when.
+	Options Options
 
 	// The rest is for built-in steps.
 
@@ -33,25 +32,18 @@ type Kind struct {
 	LocalOnly string
 }
 
-// Config is one step as it is written. A key that is absent gives the zero value. A method
-// that meets a value of the wrong form reports that by itself, with the file and line.
-type Config interface {
-	Text(key string) string
-	// Texts reads a list, or a single value as a list of one.
-	Texts(key string) []string
-	OneOf(key string, choices ...string) string
-	Endpoint(key string) flow.Endpoint
-	// Dir is the config's folder.
-	Dir() string
+// Options is one step as it is written, in a struct that package option describes.
+type Options interface {
+	// Call returns the call that the step makes. An error is reported as a Checker's is.
+	Call(option.Setting) (flow.Call, error)
 }
 
-// MediaType reads the option media_type, which says what a step's result is.
-func MediaType(c Config) (string, error) {
-	mediaType := c.Text("media_type")
+// CheckMediaType checks the option media_type, which says what a step's result is.
+func CheckMediaType(mediaType string) error {
 	if name, _, err := mime.ParseMediaType(mediaType); mediaType != "" && (err != nil || !strings.Contains(name, "/")) {
-		return "", fmt.Errorf("%q is not a media type, such as application/json", mediaType)
+		return fmt.Errorf("%q is not a media type, such as application/json", mediaType)
 	}
-	return mediaType, nil
+	return nil
 }
 
 // Env is what a backend lends to the built-in steps.

@@ -7,16 +7,18 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/spec"
 )
 
-const key = "todo"
+var Kind = spec.Kind{Key: "todo", Options: options{}, New: func(spec.Env) outbound.Caller { return caller{} }}
 
-var Kind = spec.Kind{
-	Key: key, New: func(spec.Env) outbound.Caller { return caller{} },
-	Read: func(c spec.Config) (flow.Call, error) {
-		return flow.Call{Endpoint: flow.Endpoint{Scheme: key, Target: c.Text(key)}}, nil
-	},
+type options struct {
+	What string `yaml:"todo"`
+}
+
+func (o options) Call(option.Setting) (flow.Call, error) {
+	return flow.Call{Endpoint: flow.Endpoint{Scheme: "todo", Target: o.What}}, nil
 }
 
 type caller struct{}

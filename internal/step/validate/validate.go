@@ -9,21 +9,26 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/step/spec"
 )
 
 var Kind = spec.Kind{
-	Key: "validate", Read: read, Check: check, UsesXML: isXSD,
+	Key: "validate", Options: options{}, Check: check, UsesXML: isXSD,
 	New: func(env spec.Env) outbound.Caller { return &caller{xml: env.XML} },
 }
 
 func isXSD(step flow.Call) bool { return !strings.EqualFold(path.Ext(step.Endpoint.Target), ".json") }
 
-func read(c spec.Config) (step flow.Call, err error) {
-	set := files.NewSet(c.Dir())
-	name := set.Name(c.Text("validate"))
+type options struct {
+	Schema string `yaml:"validate"`
+}
+
+func (o options) Call(at option.Setting) (step flow.Call, err error) {
+	set := files.NewSet(at.Dir())
+	name := set.Name(o.Schema)
 	step.Endpoint = flow.Endpoint{Scheme: "validate", Target: name}
 	if isXSD(step) {
 		_, err = libxml.Gather(set, name)

@@ -13,13 +13,14 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/step/spec"
 )
 
 var Kind = spec.Kind{
-	Key: "xslt", Options: []string{"files"}, Read: read,
+	Key: "xslt", Options: options{},
 	New: func(env spec.Env) outbound.Caller { return caller{env.XML} },
 	Check: func(ctx context.Context, env spec.Env, step flow.Call) error {
 		return libxml.Compile(ctx, env.XML, step)
@@ -27,9 +28,14 @@ var Kind = spec.Kind{
 	UsesXML: func(flow.Call) bool { return true },
 }
 
-func read(c spec.Config) (flow.Call, error) {
-	set := files.NewSet(c.Dir())
-	name := set.Name(c.Text("xslt"))
+type options struct {
+	Stylesheet string   `yaml:"xslt"`
+	Tables     []string `yaml:"files"`
+}
+
+func (o options) Call(at option.Setting) (flow.Call, error) {
+	set := files.NewSet(at.Dir())
+	name := set.Name(o.Stylesheet)
 	elements, err := libxml.Gather(set, name)
 	if err != nil {
 		return flow.Call{}, err
@@ -37,14 +43,11 @@ func read(c spec.Config) (flow.Call, error) {
 	if err := cmp.Or(refuseForeign(elements), refuseUnknown(elements)); err != nil {
 		return flow.Call{}, err
 	}
-	if err := addTables(set, elements, c.Texts("files")); err != nil {
+	if err := addTables(set, elements, o.Tables); err != nil {
 		return flow.Call{}, err
 	}
 	packed, err := set.Pack()
-	return flow.Call{
-		Endpoint: flow.Endpoint{Scheme: "xslt", Target: name}, Map: true, Files: packed,
-		Args: map[string][]string{"media_type": {mediaType(elements)}},
-	}, err
+	return flow.Call{Endpoint: flow.Endpoint{Scheme: "xslt", Target: name}, Map: true, MediaType: mediaType(elements), Files: packed}, err
 }
 
 var documentCall = regexp.MustCompile(`(?:^|[^\w.:-])document\(\s*(?:'([^']+)'|"([^"]+)")\s*\)`)
@@ -128,5 +131,5 @@ type caller struct{ engine libxml.Engine }
 func (c caller) Call(ctx context.Context, call outbound.Call) (outbound.Receipt, error) {
 	params := map[string]string{"key": call.Facts.Key, "source": call.Source}
 	maps.Copy(params, call.Fields)
-	return outbound.Receipt{Status: "transformed"}, libxml.Apply(ctx, c.engine, call, params, call.Step.Arg("media_type"))
+	return outbound.Receipt{Status: "transformed"}, libxml.Apply(ctx, c.engine, call, params, call.Step.MediaType)
 }
