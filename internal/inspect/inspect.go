@@ -14,6 +14,7 @@ import (
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/inspect/survey"
 )
 
 // Report is what a file holds and how it might be split.
@@ -21,7 +22,7 @@ type Report struct {
 	File string `json:"file"`
 	// Entries is how many files it holds, if it is a zip archive.
 	Entries int `json:"entries,omitempty"`
-	record.Survey
+	survey.Result
 	// Record and Key are those proposed. With neither, the file is best passed through whole.
 	Record string   `json:"record,omitempty"`
 	Key    []string `json:"key,omitempty"`
@@ -81,20 +82,20 @@ func surveyFile(src record.Source, path string, hint flow.Reading) (*Report, err
 		}
 	}
 	asked := hint
-	survey, err := format.Named(hint.Format).Survey(content, &hint)
+	result, err := survey.File(content, &hint)
 	if err != nil {
 		return nil, err
 	}
 	if preamble > 0 {
-		survey.Notes = append(survey.Notes, fmt.Sprintf("the interchange starts at line %d, and what is above it is no EDI: remove that, and the flow will take the file", preamble+1))
+		result.Notes = append(result.Notes, fmt.Sprintf("the interchange starts at line %d, and what is above it is no EDI: remove that, and the flow will take the file", preamble+1))
 	}
-	if survey.Standard == "" {
-		rankKeys(survey)
+	if result.Standard == "" {
+		rankKeys(result)
 	}
 
-	reading := propose(survey, hint)
-	report := &Report{File: src.Name, Survey: *survey}
-	if survey.Unknown != "" {
+	reading := propose(result, hint)
+	report := &Report{File: src.Name, Result: *result}
+	if result.Unknown != "" {
 		return report, nil
 	}
 	if err := format.Validate(reading); err != nil {
@@ -116,7 +117,7 @@ func surveyFile(src record.Source, path string, hint flow.Reading) (*Report, err
 			report.Notes = append(report.Notes, "the flow has no totals, so each message has the whole file's, as these do not add up: "+fault.Error())
 		}
 	}
-	if fault := report.Trial.Fault; fault != nil && survey.Guessed && given(asked).Record == "" {
+	if fault := report.Trial.Fault; fault != nil && result.Guessed && given(asked).Record == "" {
 		report.Unknown, report.Trial, report.Notes = "the likeliest layout does not fit it: "+fault.Error(), Trial{}, nil
 		return report, nil
 	}
@@ -134,27 +135,27 @@ func given(hint flow.Reading) flow.Type {
 }
 
 // propose fills in what the hint leaves open. It moves the candidate that it takes to the front.
-func propose(survey *record.Survey, hint flow.Reading) flow.Reading {
+func propose(result *survey.Result, hint flow.Reading) flow.Reading {
 	t := given(hint)
-	at := slices.IndexFunc(survey.Candidates, func(c record.Candidate) bool {
+	at := slices.IndexFunc(result.Candidates, func(c survey.Candidate) bool {
 		return t.Record == "" || c.Record == t.Record || strings.HasSuffix(c.Record, "/"+t.Record) || strings.HasSuffix(t.Record, "/"+c.Record)
 	})
 	if at >= 0 {
-		chosen := survey.Candidates[at]
-		survey.Candidates = slices.Insert(slices.Delete(survey.Candidates, at, at+1), 0, chosen)
+		chosen := result.Candidates[at]
+		result.Candidates = slices.Insert(slices.Delete(result.Candidates, at, at+1), 0, chosen)
 		if t.Record == "" {
 			t.Record = chosen.Record
 		}
-		if len(t.Key) == 0 && survey.Standard == "" {
+		if len(t.Key) == 0 && result.Standard == "" {
 			if t.Key = likeliestKey(chosen); t.Key == nil {
-				survey.Notes = append(survey.Notes, "nothing looks like a key, so each record is a message: to group them, set key")
-				survey.Notes = append(survey.Notes, keyWithGaps(chosen, hint.Format)...)
+				result.Notes = append(result.Notes, "nothing looks like a key, so each record is a message: to group them, set key")
+				result.Notes = append(result.Notes, keyWithGaps(chosen, hint.Format)...)
 			}
 		}
 	}
-	hint.Types, hint.Encoding, hint.Delimiter = []flow.Type{t}, survey.Encoding, survey.Delimiter
+	hint.Types, hint.Encoding, hint.Delimiter = []flow.Type{t}, result.Encoding, result.Delimiter
 	// A file with no records is far likelier to be the wrong file than an empty batch.
-	hint.RejectEmpty = len(survey.Candidates) > 0 && survey.Candidates[0].Count > 0
+	hint.RejectEmpty = len(result.Candidates) > 0 && result.Candidates[0].Count > 0
 	return hint
 }
 
@@ -164,7 +165,7 @@ func try(src record.Source, reading flow.Reading) (trial Trial, err error) {
 		return trial, err
 	}
 	defer scanner.Close()
-	var keys record.Tally
+	var keys survey.Tally
 	// A key has a message in each of a file's documents.
 	var document, key []byte
 	for {

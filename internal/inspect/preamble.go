@@ -5,9 +5,10 @@ import (
 	"io"
 
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/format/edi"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/inspect/survey"
 )
 
 // How much may stand before an interchange: a mailbox's banner, or the head of a mail.
@@ -16,7 +17,7 @@ const maxPreambleLines, maxPreambleBytes = 30, 4 << 10
 // recognize returns a file's format and the part of it to survey. That is all of it, unless it
 // is EDI after some lines of other text, which would otherwise pass for a flat file.
 func recognize(src record.Source, hint flow.Reading) (name flow.Format, body record.Source, skipped int, err error) {
-	if name, err = format.Recognize(src, hint); err != nil || name != flow.CSV && name != flow.Lines {
+	if name, err = survey.Recognize(src, hint); err != nil || name != flow.CSV && name != flow.Lines {
 		return name, src, 0, err
 	}
 	head, err := input.Head(src, maxPreambleBytes)
@@ -26,10 +27,8 @@ func recognize(src record.Source, hint flow.Reading) (name flow.Format, body rec
 			break
 		}
 		body = record.Source{Name: src.Name, Open: func(offset int64) (io.ReadCloser, error) { return src.Open(start + offset) }}
-		for _, edi := range []flow.Format{"x12", "edifact"} {
-			if found, err := format.Named(edi).Recognize(body, hint); found || err != nil {
-				return edi, body, skipped, err
-			}
+		if dialect, err := edi.DialectOf(body, hint.Encoding); dialect != "" || err != nil {
+			return dialect, body, skipped, err
 		}
 	}
 	return name, src, 0, err

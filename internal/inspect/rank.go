@@ -11,7 +11,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
-	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/inspect/survey"
 )
 
 // Words that make a name likelier, or less likely, to be a business key's.
@@ -41,24 +41,24 @@ var (
 )
 
 // rankKeys puts each candidate's likeliest key first. Equals stay in the survey's order.
-func rankKeys(survey *record.Survey) {
-	for _, c := range survey.Candidates {
+func rankKeys(result *survey.Result) {
+	for _, c := range result.Candidates {
 		scores := make(map[string]int, len(c.Keys))
 		for _, key := range c.Keys {
 			scores[key.Key] = score(c, key)
 		}
-		slices.SortStableFunc(c.Keys, func(a, b record.CandidateKey) int { return cmp.Compare(scores[b.Key], scores[a.Key]) })
+		slices.SortStableFunc(c.Keys, func(a, b survey.CandidateKey) int { return cmp.Compare(scores[b.Key], scores[a.Key]) })
 	}
 }
 
 // usable reports whether a key would accept every record.
-func usable(c record.Candidate, key record.CandidateKey) bool {
+func usable(c survey.Candidate, key survey.CandidateKey) bool {
 	return key.Present >= c.Count && key.Present > 0
 }
 
 // likeliestKey returns the first key that is fit to suggest, or nil.
-func likeliestKey(c record.Candidate) []string {
-	if i := slices.IndexFunc(c.Keys, func(key record.CandidateKey) bool { return plausible(c, key) }); i >= 0 {
+func likeliestKey(c survey.Candidate) []string {
+	if i := slices.IndexFunc(c.Keys, func(key survey.CandidateKey) bool { return plausible(c, key) }); i >= 0 {
 		return []string{c.Keys[i].Key}
 	}
 	return nil
@@ -66,18 +66,18 @@ func likeliestKey(c record.Candidate) []string {
 
 // plausible reports whether a key is fit to suggest. A constant would put all records in one message,
 // and a date, an amount, a line's number or free text says nothing of which belong together.
-func plausible(c record.Candidate, key record.CandidateKey) bool {
+func plausible(c survey.Candidate, key survey.CandidateKey) bool {
 	name := words(lastStep(key.Key))
 	switch {
 	case !usable(c, key), key.Distinct == 1 && c.Count > 1, !slices.ContainsFunc(key.Samples, isNoMeasurement):
 		return false
 	case c.Documents && !key.IsUnique(c.Count), isMeasure(name), isLineNumber(c, key):
 		return false
-	case sharesWord(name, identifying) || sharesWord(words(key.Key), business) || sharesWord(name, places) && key.Pattern != record.NoPattern:
+	case sharesWord(name, identifying) || sharesWord(words(key.Key), business) || sharesWord(name, places) && key.Pattern != survey.NoPattern:
 		return true
 	}
 	// With no name to go by, it must group the records or be written as an identifier is.
-	return !slices.ContainsFunc(key.Samples, isProse) && c.Count > 1 && key.Pattern != record.Scattered &&
+	return !slices.ContainsFunc(key.Samples, isProse) && c.Count > 1 && key.Pattern != survey.Scattered &&
 		(key.Distinct < key.Present && !key.Capped || !slices.ContainsFunc(key.Samples, isNoIdentifier))
 }
 
@@ -99,7 +99,7 @@ func isMeasure(name []string) bool {
 }
 
 // isLineNumber reports whether a key only tells the lines of one document apart.
-func isLineNumber(c record.Candidate, key record.CandidateKey) bool {
+func isLineNumber(c survey.Candidate, key survey.CandidateKey) bool {
 	name := words(lastStep(key.Key))
 	owner := words(lastStep(c.Record)) // of the value
 	if parent := strings.TrimRight(strings.TrimSuffix(key.Key, lastStep(key.Key)), "./"); parent != "" {
@@ -117,9 +117,9 @@ func isLineNumber(c record.Candidate, key record.CandidateKey) bool {
 	switch {
 	case sharesWord(last, details) && bare && strings.Contains(key.Key, "/"):
 		return true // of just the first of the record's lines
-	case sharesWord(last, details) && key.Pattern == record.Counting:
+	case sharesWord(last, details) && key.Pattern == survey.Counting:
 		return !bare || !strings.HasPrefix(last[0], "item") // any list's elements may be called items
-	case key.Pattern != record.Restarting:
+	case key.Pattern != survey.Restarting:
 		return false
 	}
 	return sharesWord(last, details) || !bare && !sharesWord(name, slices.Concat(business, places, identifying)) ||
@@ -130,7 +130,7 @@ func isNoMeasurement(value string) bool { return !measurement.MatchString(value)
 
 func isNoIdentifier(value string) bool { return !identifier.MatchString(value) }
 
-func score(c record.Candidate, key record.CandidateKey) (points int) {
+func score(c survey.Candidate, key survey.CandidateKey) (points int) {
 	add := func(n int, when bool) {
 		if when {
 			points += n
@@ -176,7 +176,7 @@ func sharesWord(a, b []string) bool {
 }
 
 // keyWithGaps tells of a place that would be suggested as the key, if only every record had it.
-func keyWithGaps(c record.Candidate, f flow.Format) (notes []string) {
+func keyWithGaps(c survey.Candidate, f flow.Format) (notes []string) {
 	for _, key := range c.Keys {
 		having := c
 		having.Count = key.Present

@@ -3,31 +3,27 @@ package inspect
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/inspect/survey"
 )
 
 // maxTypes bounds how often a file is read again for another kind of record.
 const maxTypes = 8
-
-// strayCause is how the XML and JSON readers name a part of a file that a flow must account for.
-var strayCause = regexp.MustCompile(`name (?:it|them) in types; to leave (?:it|them) out, set drop: (.+?)(?:; if |$)`)
 
 // takeStrays gives a type to each other kind of record for which the flow rejects the file.
 // Of the ways to mend that, only this one can neither lose data nor show it to the wrong receiver.
 func (r *Report) takeStrays(src, content record.Source, reading *flow.Reading, keyIsGiven bool) (err error) {
 	var strays []string
 	for r.Trial.Fault != nil && len(reading.Types) < maxTypes {
-		found := strayCause.FindStringSubmatch(r.Trial.Fault.Cause)
-		if found == nil || slices.Contains(strays, found[1]) {
+		stray := r.Trial.Fault.Stray
+		if stray == "" || slices.Contains(strays, stray) {
 			break
 		}
-		c, err := r.candidateFor(content, *reading, found[1])
+		c, err := r.candidateFor(content, *reading, stray)
 		if err != nil {
 			return err
 		}
@@ -41,7 +37,7 @@ func (r *Report) takeStrays(src, content record.Source, reading *flow.Reading, k
 				reading.Types[i].Key = nil
 			}
 		}
-		strays, reading.Types, reading.Totals = append(strays, found[1]), append(reading.Types, t), nil
+		strays, reading.Types, reading.Totals = append(strays, stray), append(reading.Types, t), nil
 		nameTypes(reading.Types)
 		if r.Trial, err = try(src, *reading); err != nil {
 			return err
@@ -55,14 +51,14 @@ func (r *Report) takeStrays(src, content record.Source, reading *flow.Reading, k
 }
 
 // candidateFor returns the part with that name or, if it is only a list, what it lists.
-func (r *Report) candidateFor(content record.Source, reading flow.Reading, name string) (record.Candidate, error) {
-	find := func(candidates []record.Candidate) record.Candidate {
-		at := slices.IndexFunc(candidates, func(c record.Candidate) bool { return c.List == name })
+func (r *Report) candidateFor(content record.Source, reading flow.Reading, name string) (survey.Candidate, error) {
+	find := func(candidates []survey.Candidate) survey.Candidate {
+		at := slices.IndexFunc(candidates, func(c survey.Candidate) bool { return c.List == name })
 		if at < 0 {
-			at = slices.IndexFunc(candidates, func(c record.Candidate) bool { return c.Record == name || strings.HasSuffix(c.Record, "/"+name) })
+			at = slices.IndexFunc(candidates, func(c survey.Candidate) bool { return c.Record == name || strings.HasSuffix(c.Record, "/"+name) })
 		}
 		if at < 0 {
-			return record.Candidate{Record: name}
+			return survey.Candidate{Record: name}
 		}
 		return candidates[at]
 	}
@@ -71,27 +67,27 @@ func (r *Report) candidateFor(content record.Source, reading flow.Reading, name 
 		return c, nil
 	}
 	name, reading.Types = lastStep(c.Record), []flow.Type{{Record: lastStep(c.Record)}}
-	survey, err := format.Named(reading.Format).Survey(content, &reading)
+	result, err := survey.File(content, &reading)
 	if err != nil {
 		return c, err
 	}
-	rankKeys(survey)
-	if again := find(survey.Candidates); len(again.Keys) > 0 {
+	rankKeys(result)
+	if again := find(result.Candidates); len(again.Keys) > 0 {
 		return again, nil
 	}
 	return c, nil
 }
 
 // keyLike returns the first type's key if these records have it too, and otherwise their own.
-func keyLike(c record.Candidate, first []string) []string {
+func keyLike(c survey.Candidate, first []string) []string {
 	lacks := func(part string) bool {
-		return !slices.ContainsFunc(c.Keys, func(key record.CandidateKey) bool { return key.Key == part && usable(c, key) })
+		return !slices.ContainsFunc(c.Keys, func(key survey.CandidateKey) bool { return key.Key == part && usable(c, key) })
 	}
 	if !slices.ContainsFunc(first, lacks) {
 		return first
 	}
 	// What stands before a record may be another's.
-	c.Keys = slices.DeleteFunc(slices.Clone(c.Keys), func(key record.CandidateKey) bool { return strings.HasPrefix(key.Key, "../") })
+	c.Keys = slices.DeleteFunc(slices.Clone(c.Keys), func(key survey.CandidateKey) bool { return strings.HasPrefix(key.Key, "../") })
 	return likeliestKey(c)
 }
 

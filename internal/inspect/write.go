@@ -11,9 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format"
-	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/inspect/survey"
 	"github.com/debatch/debatch/internal/ui/terminal"
 )
 
@@ -33,15 +31,15 @@ func (r *Report) Write(w io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(&b, "%s: %s\n", terminal.Text(r.File), strings.TrimSuffix(r.Format+", "+r.Standard, ", "))
-	switch part := format.Named(flow.Format(r.Format)).Part; {
+	switch {
 	case len(r.Candidates) == 0:
 		fmt.Fprintln(&b, "\nNothing in it repeats, so it is best passed through whole.")
-	case part == "":
+	case r.Part == "":
 		writeKeys(&b, "COLUMN, LIKELIEST KEY FIRST", r.Candidates[0], shownColumns)
 	case len(r.Candidates) == 1 && r.Candidates[0].Record == "":
 		writeKeys(&b, "PLACE, LIKELIEST KEY FIRST", r.Candidates[0], shownColumns)
 	default:
-		writeCandidates(&b, strings.ToUpper(part), r.Candidates)
+		writeCandidates(&b, strings.ToUpper(r.Part), r.Candidates)
 		writeKeys(&b, "LIKELY KEY OF "+terminal.Text(r.Candidates[0].Record), r.Candidates[0], shownKeys)
 	}
 
@@ -80,7 +78,7 @@ func atLeast(n int64, capped bool) string {
 	return humanize.Comma(n)
 }
 
-func writeCandidates(b *bytes.Buffer, title string, candidates []record.Candidate) {
+func writeCandidates(b *bytes.Buffer, title string, candidates []survey.Candidate) {
 	var rows []string
 	for _, c := range candidates {
 		rows = append(rows, terminal.Text(c.Record)+"\t"+humanize.Comma(c.Count))
@@ -88,7 +86,7 @@ func writeCandidates(b *bytes.Buffer, title string, candidates []record.Candidat
 	writeTable(b, title+"\tCOUNT", rows, shownCandidates)
 }
 
-func writeKeys(b *bytes.Buffer, title string, c record.Candidate, most int) {
+func writeKeys(b *bytes.Buffer, title string, c survey.Candidate, most int) {
 	var rows []string
 	for _, key := range c.Keys {
 		present := "all"

@@ -93,10 +93,8 @@ func (s *scanner) readSeparators(head []byte, alone bool) error {
 }
 
 func whatElse(head []byte) string {
-	for _, d := range []*dialect{x12, edifact} {
-		if d.start.Match(head) {
-			return "set format to " + string(d.name)
-		}
+	if name := dialectAt(head); name != "" {
+		return "set format to " + string(name)
 	}
 	if bytes.HasPrefix(head, []byte("\xc9\xe2\xc1")) || bytes.HasPrefix(head, []byte("\xe4\xd5")) {
 		return "that is EBCDIC, so set encoding to ibm037"

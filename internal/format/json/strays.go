@@ -87,5 +87,7 @@ func (s *documentScanner) checkStray() error {
 	if s.leadsToRecords(jsontext.Pointer(s.Stray.Text)) {
 		return s.file.Faultf(s.Stray.At, "the records are in one element of %q, and this other one %s: take its elements as the records, or name the other's array in types", array, harm)
 	}
-	return s.file.Faultf(s.Stray.At, "the array %q holds objects that are no records, so it %s: to send it too, name it in types; to leave it out, set drop: %s%s", array, harm, array, keep)
+	fault := s.file.Faultf(s.Stray.At, "the array %q holds objects that are no records, so it %s: to send it too, name it in types; to leave it out, set drop: %s%s", array, harm, array, keep)
+	fault.Stray = array
+	return fault
 }

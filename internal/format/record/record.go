@@ -125,6 +125,8 @@ type Error struct {
 	Line   int64  `json:"line"`   // from 1; zero if the fault has no place in the text
 	Offset int64  `json:"offset"` // in bytes, from 0
 	Cause  string `json:"cause"`  // what is wrong and what to do; text from the file is quoted
+	// Stray names the part of the file that the flow leaves unexplained, if a type for that part would mend the fault.
+	Stray string `json:"-"`
 }
 
 func (e *Error) Error() string {

@@ -157,8 +157,10 @@ func (s *scanner) stray(r run) error {
 	if s.alone {
 		harm, keep = "would be in no message", ""
 	}
-	return r.at.fault("<%s> stands among the records and is not one, so it %s: to send it too, name it in types; to leave it out, set drop: %[1]s; "+
+	fault := r.at.fault("<%s> stands among the records and is not one, so it %s: to send it too, name it in types; to leave it out, set drop: %[1]s; "+
 		"if each heads the records after it, take the key from it, as in ../%[1]s/Id%[3]s", r.name, harm, keep)
+	fault.Stray = r.name
+	return fault
 }
 
 // checkDocuments rejects a file with many roots in which a kind of document never holds a record.
@@ -168,7 +170,9 @@ func (s *scanner) checkDocuments() error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(s.Parents)) {
 		if name, isRoot := strings.CutPrefix(key, "1 "); isRoot && s.Parents[key].Holds == 0 && s.Parents[key].Seen > 0 && !frameName.MatchString(name) {
-			return s.lex.faultAt(s.lex.pos, "the file's <%s> documents hold no record, so they would be in no message: to send them too, name them in types; to leave them out, set drop: %[1]s", name)
+			fault := s.lex.locate(s.lex.pos).fault("the file's <%s> documents hold no record, so they would be in no message: to send them too, name them in types; to leave them out, set drop: %[1]s", name)
+			fault.Stray = name
+			return fault
 		}
 	}
 	return nil

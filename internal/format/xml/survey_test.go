@@ -1,4 +1,4 @@
-package xml
+package xml_test
 
 import (
 	"fmt"
@@ -10,34 +10,36 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/format/xml"
+	"github.com/debatch/debatch/internal/inspect/survey"
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
-func mustSurvey(t rapid.TB, file string) *record.Survey {
+func mustSurvey(t rapid.TB, file string) *survey.Result {
 	t.Helper()
-	survey, err := Survey(source(file), &flow.Reading{})
+	result, err := survey.File(xml.Source(file), &flow.Reading{Format: flow.XML})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return survey
+	return result
 }
 
 func TestSurvey_SuggestsARecordAndKey(t *testing.T) {
 	for _, c := range []struct{ name, file, want string }{
-		{"attributes", attributeHeavy(30_000), "Order by @order_id"},
-		{"elements", elementHeavy(3000), "Order by Customer/Id"},
+		{"attributes", xml.AttributeHeavy(30_000), "Order by @order_id"},
+		{"elements", xml.ElementHeavy(3000), "Order by Customer/Id"},
 		{
 			"the outermost, not the most frequent",
-			`<b><h><l>a</l><l>b</l></h>` + numbered(`<Invoice><No>%d</No><Line>1</Line><Line>2</Line></Invoice>`, 3) + `</b>`, "Invoice by No",
+			`<b><h><l>a</l><l>b</l></h>` + xml.Numbered(`<Invoice><No>%d</No><Line>1</Line><Line>2</Line></Invoice>`, 3) + `</b>`, "Invoice by No",
 		},
-		{"a path where the name is not enough", `<b><h><r>x</r></h>` + numbered(`<r id="%d"/>`, 5) + `</b>`, "/b/r by @id"},
-		{"one record in a list", `<Orders><Order id="1">` + numbered(`<Line n="%d"/>`, 9) + `</Order></Orders>`, "Order by @id"},
+		{"a path where the name is not enough", `<b><h><r>x</r></h>` + xml.Numbered(`<r id="%d"/>`, 5) + `</b>`, "/b/r by @id"},
+		{"one record in a list", `<Orders><Order id="1">` + xml.Numbered(`<Line n="%d"/>`, 9) + `</Order></Orders>`, "Order by @id"},
 		{"one record under wrappers", `<Doc v="1"><Hdr><To>x</To></Hdr><Body><Invoice><ID>1</ID><Sum>25.00</Sum></Invoice></Body></Doc>`, "Invoice by ID"},
 		{"a root that is the record", `<Invoice><ID>1</ID><Buyer><Name>A</Name></Buyer></Invoice>`, "Invoice by ID"},
 		{"records with no values", `<b><g><r/><r/><r/></g></b>`, "r by nothing"},
-		{"headers beside their lines", `<b>` + numbered(`<Header><No>%d</No></Header><Line>a</Line><Line>b</Line>`, 3) + `</b>`, "Line by ../Header/No"},
-		{"documents in a row", numbered(utf8Declaration+`<Order id="%d"><Line/><Line/></Order>`, 3), "Order by @id"},
-		{"lists in a row", numbered(`<Orders><Order id="%d"/></Orders>`, 3), "Order by @id"},
+		{"headers beside their lines", `<b>` + xml.Numbered(`<Header><No>%d</No></Header><Line>a</Line><Line>b</Line>`, 3) + `</b>`, "Line by ../Header/No"},
+		{"documents in a row", xml.Numbered(xmldoc.Declaration+`<Order id="%d"><Line/><Line/></Order>`, 3), "Order by @id"},
+		{"lists in a row", xml.Numbered(`<Orders><Order id="%d"/></Orders>`, 3), "Order by @id"},
 		{"nothing but a root", `<b/>`, "b by nothing"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -53,39 +55,38 @@ func TestSurvey_SuggestsARecordAndKey(t *testing.T) {
 }
 
 func TestSurvey_CountsKeys(t *testing.T) {
-	survey := mustSurvey(t, `<d><s id="A"><h><n>1</n></h><r k="x"/><r k=" x "><c>&lt;</c><c>2</c></r><t>9</t></s><s id="B"><r k="y"/></s></d>`)
-	want := record.Candidate{Record: "r", Count: 3, Keys: []record.CandidateKey{
+	result := mustSurvey(t, `<d><s id="A"><h><n>1</n></h><r k="x"/><r k=" x "><c>&lt;</c><c>2</c></r><t>9</t></s><s id="B"><r k="y"/></s></d>`)
+	want := survey.Candidate{Record: "r", Count: 3, Keys: []survey.CandidateKey{
 		{Key: "../@id", Present: 3, Distinct: 2, Samples: []string{"A", "B"}},
 		{Key: "@k", Present: 3, Distinct: 2, Samples: []string{"x", "y"}},
 		{Key: "c", Present: 1, Distinct: 1, Samples: []string{"<"}},
 		{Key: "../h/n", Present: 2, Distinct: 1, Samples: []string{"1"}},
 	}}
-	if got := survey.Candidates[1]; !reflect.DeepEqual(got, want) {
+	if got := result.Candidates[1]; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
 
 func TestSurvey_SaysWhatItLeavesOut(t *testing.T) {
-	survey := mustSurvey(t, "<b>"+numbered("<e%[1]d/><e%[1]d/>", maxNodes+1)+"</b>")
-	if notes := strings.Join(survey.Notes, "\n"); len(survey.Candidates) != maxCandidates || !strings.Contains(notes, "different paths") || !strings.Contains(notes, "smaller") {
-		t.Errorf("got %d candidates and the notes %q", len(survey.Candidates), notes)
+	const maxNodes, maxCandidates = 5000, 20
+	result := mustSurvey(t, "<b>"+xml.Numbered("<e%[1]d/><e%[1]d/>", maxNodes+1)+"</b>")
+	if notes := strings.Join(result.Notes, "\n"); len(result.Candidates) != maxCandidates || !strings.Contains(notes, "different paths") || !strings.Contains(notes, "smaller") {
+		t.Errorf("got %d candidates and the notes %q", len(result.Candidates), notes)
 	}
 }
 
 func TestSurvey_RefusesAMalformedFile(t *testing.T) {
-	_, err := Survey(source("<b><r></b>"), &flow.Reading{})
-	wantCause(t, err, "still open")
+	_, err := survey.File(xml.Source("<b><r></b>"), &flow.Reading{Format: flow.XML})
+	xml.WantCause(t, err, "still open")
 }
 
 func TestProperty_SurveyAgreesWithTheScanner(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		doc := document.Draw(t, "document")
-		keyed := slices.DeleteFunc(mustSurvey(t, doc).Candidates, func(c record.Candidate) bool { return len(c.Keys) == 0 })
-		candidate := rapid.SampledFrom(append(keyed, record.Candidate{})).Draw(t, "candidate")
+		doc := xml.Document.Draw(t, "document")
+		keyed := slices.DeleteFunc(mustSurvey(t, doc).Candidates, func(c survey.Candidate) bool { return len(c.Keys) == 0 })
+		candidate := rapid.SampledFrom(append(keyed, survey.Candidate{})).Draw(t, "candidate")
 		for _, key := range candidate.Keys[:min(len(candidate.Keys), 8)] {
-			o := scanFile(doc, with(reading(candidate.Record, key.Key), func(r *flow.Reading) { r.SetAside, r.IsMessage = true, true }))
-			keys := o.keys()
-			got := fmt.Sprint(len(o.checkpoints), len(keys), len(slices.Compact(slices.Sorted(slices.Values(keys)))), o.err)
+			got := xml.CountKeys(doc, candidate.Record, key.Key)
 			if want := fmt.Sprint(candidate.Count, key.Present, key.Distinct, nil); got != want {
 				t.Fatalf("%s by %s: the scanner has records, keys and distinct keys %s, the survey %s", candidate.Record, key.Key, got, want)
 			}

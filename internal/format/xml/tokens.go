@@ -3,6 +3,8 @@ package xml
 import (
 	"io"
 	"iter"
+
+	"github.com/debatch/debatch/internal/format/record"
 )
 
 // Token is a kind of piece of a document.
@@ -14,13 +16,24 @@ const (
 	Text  = Token(text)   // or CDATA; a long one comes as several
 )
 
-// Tokens lends the scanner's lexer to package xmldoc, so that whatever reads XML accepts the same
+// Tokens lends the scanner's lexer to other packages, so that whatever reads XML accepts the same
 // documents. A fault in the document is a *record.Error. Slices are valid until the next call of Next.
 type Tokens struct {
 	lex   *lexer
 	last  token
 	value []byte
+	// file is how the text opens, if it is a file, which may hold several documents in a row.
+	file *opening
 }
+
+// OpenTokens reads a file of one or more documents.
+func OpenTokens(src record.Source) (*Tokens, error) {
+	l, o, err := openLexer(src, defaultSizes)
+	return &Tokens{lex: l, file: &o}, err
+}
+
+// Close closes the file that OpenTokens opened.
+func (t *Tokens) Close() error { return t.lex.source.Close() }
 
 // NewTokens reads one document. charset is its media type's, or empty.
 func NewTokens(document io.Reader, charset string) (*Tokens, error) {
@@ -35,6 +48,11 @@ func NewTokens(document io.Reader, charset string) (*Tokens, error) {
 // It returns io.EOF at the end of a good document.
 func (t *Tokens) Next() (_ Token, err error) {
 	for l := t.lex; ; {
+		if t.file != nil && l.depth == 0 && l.phase == rootSeen {
+			if _, err := l.restart(t.file.encoding); err != nil {
+				return 0, err
+			}
+		}
 		l.release()
 		switch t.last, err = l.next(); {
 		case err != nil:
@@ -77,6 +95,15 @@ func (t *Tokens) Attributes() iter.Seq2[[]byte, []byte] {
 func (t *Tokens) Text() []byte {
 	t.value = t.lex.appendText(t.value[:0], t.last)
 	return t.value
+}
+
+// IsBlank reports whether the last token is written as only white space.
+func (t *Tokens) IsBlank() bool { return isBlank(t.lex.held()) }
+
+// Span gives the offsets of the last token in the text, as UTF-8.
+func (t *Tokens) Span() (start, end int64) {
+	base := t.lex.at.Text - int64(t.lex.counted)
+	return base + int64(t.lex.mark), base + int64(t.lex.pos)
 }
 
 // Line is the one on which the last token starts.
