@@ -31,7 +31,7 @@ func (d *decoder) fail(n *node, format string, args ...any) {
 // keys holds what to do with each key that a mapping may have.
 type keys map[string]func(*node)
 
-// set is the entry of keys that decodes a value into a field.
+// set returns a function for keys, which decodes a value into a field.
 func set[T any](field *T, decode func(*node) T) func(*node) {
 	return func(n *node) { *field = decode(n) }
 }

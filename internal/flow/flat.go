@@ -18,7 +18,7 @@ type Flat struct {
 	Quote string `json:"quote,omitempty" yaml:"quote"`
 	// Escape makes the character after it plain text.
 	Escape string `json:"escape,omitempty" yaml:"escape"`
-	// LineEnd is what ends a line, in place of a line break.
+	// LineEnd is what ends a line, instead of a line break.
 	LineEnd string `json:"line_end,omitempty" yaml:"line_end"`
 	// RecordLength is the number of bytes in every line of a file that has no line ends.
 	RecordLength int `json:"record_length,omitempty" yaml:"record_length"`

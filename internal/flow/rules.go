@@ -26,7 +26,7 @@ const (
 // Reading says how to find the records of a file and their keys.
 type Reading struct {
 	Format Format `json:"format"`
-	// Types has at least one entry. A flow with a plain record and key has one, with no name.
+	// Types has at least one. A flow with a plain record and key has one, with no name.
 	Types     []Type   `json:"types"`
 	Encoding  string   `json:"encoding,omitempty"`
 	Delimiter string   `json:"delimiter,omitempty"`

@@ -1,4 +1,4 @@
-// Package format is the registry of file formats: the one place that knows them all.
+// Package format is the registry of file formats: the one package that knows them all.
 package format
 
 import (

@@ -14,7 +14,7 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// X12 and EDIFACT are the entries in the registry.
+// X12 and EDIFACT describe the two formats to the registry.
 var (
 	X12     = x12.format("application/EDI-X12")
 	EDIFACT = edifact.format("application/EDIFACT")

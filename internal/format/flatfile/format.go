@@ -12,7 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/format/xml"
 )
 
-// Format is the entry in the registry. Its messages are XML's.
+// Format describes flatfile to the registry. Its messages are XML's.
 var Format = record.Format{
 	Name: "flatfile", Extension: xml.Format.Extension, MediaType: xml.Format.MediaType,
 	Options: options{}, Validate: validate, Open: open,

@@ -20,7 +20,7 @@ const (
 	documentName = "json"
 )
 
-// Lines and Document are the entries in the registry.
+// Lines and Document describe the two formats to the registry.
 var (
 	Lines = record.Format{
 		Name: linesName, Extension: ".jsonl", MediaType: "application/x-ndjson", Part: "line",

@@ -30,7 +30,7 @@ type Format struct {
 	// Open returns a scanner that starts at checkpoint or, if that is empty, at the start.
 	Open func(src Source, reading flow.Reading, checkpoint []byte) (Scanner, error)
 	// Finish, if set, writes a message, given the text that the splitter gathered for it with its
-	// envelope. It takes the place of totals, and writes UTF-8 if the flow has an output_encoding.
+	// envelope. It stands in for totals, and writes UTF-8 if the flow has an output_encoding.
 	Finish func(w io.Writer, text Source, reading flow.Reading, controls Controls) error
 	// ControlNeed is set if Finish takes control numbers: see NeedsControls.
 	ControlNeed func(reading flow.Reading, read Progress) ControlNeed

@@ -79,7 +79,7 @@ func (s *csvScanner) doubtQuote(r *row) error {
 
 func holdsDigit(text []byte) bool { return bytes.ContainsAny(text, "0123456789") }
 
-// doubtFirstRow looks for units or a title in the place of the first record.
+// doubtFirstRow looks for units or a title where the first record should be.
 func (s *csvScanner) doubtFirstRow(r *row) *fault {
 	text := s.text[r.start:r.end]
 	if s.row(r, s.delimiter[0], len(s.state.Columns)) != nil {

@@ -9,7 +9,7 @@ import (
 	"github.com/debatch/debatch/internal/option"
 )
 
-// CSV and Lines are the flat formats' entries in the registry.
+// CSV and Lines describe the two formats to the registry.
 var (
 	CSV = record.Format{
 		Name: flow.CSV, Extension: ".csv", MediaType: "text/csv; charset=utf-8",

@@ -238,7 +238,7 @@ func (s *scanner) setAside(f *fault) error {
 	return nil
 }
 
-// orPrevious returns part i of the key of the record before in place of an empty one, under blank_key: previous.
+// orPrevious replaces an empty part i of a key with that of the record before, under blank_key: previous.
 func (s *scanner) orPrevious(i int, part []byte) []byte {
 	if !s.rules.fillKeys {
 		return part

@@ -8,7 +8,7 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// Format is XML's entry in the registry.
+// Format describes XML to the registry.
 var Format = record.Format{
 	Name: flow.XML, Extension: ".xml", MediaType: "application/xml", Part: "repeated element",
 	Validate: Validate, Open: New, Recognize: recognize, Member: Body, Declare: declare,

@@ -97,7 +97,7 @@ func failure(name string, state *os.ProcessState, stderr string) *outbound.Failu
 	}
 }
 
-// Read gives the program's failure in place of the output's end, so that what it wrote is not kept.
+// Read gives the program's failure instead of the output's end, so that what it wrote is not kept.
 func (p *process) Read(b []byte) (int, error) {
 	n, err := p.stdout.Read(b)
 	if errors.Is(err, io.EOF) {

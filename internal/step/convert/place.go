@@ -15,7 +15,7 @@ import (
 	"github.com/debatch/debatch/internal/format/xml"
 )
 
-// place is an entry of arrays, numbers or booleans. Unless it is absolute, it is the end of a path.
+// place is an item of arrays, numbers or booleans. Unless it is absolute, it is the end of a path.
 type place struct {
 	option, text string
 	absolute     bool

@@ -43,7 +43,7 @@ type cursor struct {
 
 func (c cursor) arrived() bool { return c.next == len(c.steps) }
 
-// applyShape changes a tree in place, and a Stream as it is read.
+// applyShape changes the tree that it is given, and a Stream as it is read.
 func applyShape(ctx context.Context, o options, from origin, value any) (any, error) {
 	s := &shape{ctx: ctx, from: from, keepPrefixes: o.Prefixes == "keep"}
 	var atRoot []cursor

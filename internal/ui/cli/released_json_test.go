@@ -22,7 +22,7 @@ type releasedRun struct {
 	Output  any    `json:"output,omitempty"`
 }
 
-// Programs rely on these. Add a file at each release, and never change one.
+// The manual promises that the fields of --json are stable. Add a file at each release.
 func TestReleasedJSONFieldsKeepTheirMeaning(t *testing.T) {
 	t.Parallel()
 	for file, fixture := range map[string]midway.Fixture{"output.jsonl": midway.Format1, "output-2.jsonl": midway.Format2} {
