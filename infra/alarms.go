@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/interfaces/interfacesawscloudwatch"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/debatch/debatch/internal/connector/iam"
 	"github.com/debatch/debatch/internal/deploy"
 )
 
@@ -19,7 +20,7 @@ func (d *deployment) addTopic() {
 	// Without a key of the user's it is not encrypted: CloudWatch cannot use the one that AWS manages.
 	d.topic = awssns.NewTopic(d.scope, jsii.String("Alarms"), &awssns.TopicProps{MasterKey: d.props.Key, EnforceSSL: jsii.Bool(true)})
 	// EnforceSSL replaces the topic's default policy, which is what lets alarms publish.
-	publish := newStatement(deploy.Grant{Actions: []string{"sns:Publish"}, Resources: []string{*d.topic.TopicArn()}, Conditions: fromThisAccount()})
+	publish := newStatement(iam.Grant{Actions: []string{"sns:Publish"}, Resources: []string{*d.topic.TopicArn()}, Conditions: fromThisAccount()})
 	publish.AddServicePrincipal(jsii.String("cloudwatch.amazonaws.com"), nil)
 	d.topic.AddToResourcePolicy(publish)
 

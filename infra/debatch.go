@@ -23,6 +23,7 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/debatch/debatch/internal/connector/iam"
 	"github.com/debatch/debatch/internal/deploy"
 	"github.com/debatch/debatch/internal/engine/task"
 )
@@ -97,7 +98,7 @@ type deployment struct {
 	scope     constructs.Construct
 	stack     awscdk.Stack
 	stackName *string
-	place     deploy.Place
+	at        iam.Stack
 	// name is the state machine's, and that of a bucket that the stack makes. Each of them refers
 	// to functions that refer back to it, which is a cycle unless the functions know it by name.
 	name string
@@ -146,14 +147,14 @@ func prepare(scope constructs.Construct, id string, p Props) (*deployment, *depl
 		return nil, nil, err
 	}
 
-	d := &deployment{props: p, tuning: config.Tuning, stack: stack, stackName: stack.StackName(), place: deploy.Place{
+	d := &deployment{props: p, tuning: config.Tuning, stack: stack, stackName: stack.StackName(), at: iam.Stack{
 		Partition: *awscdk.Aws_PARTITION(), Region: *awscdk.Aws_REGION(), Account: *awscdk.Aws_ACCOUNT_ID(), StackID: *awscdk.Aws_STACK_ID(),
 		Bucket: *awscdk.Fn_Ref(jsii.String(deploy.BucketID)),
 	}}
 	d.values, err = config.Values(deploy.Options{
 		FanOutConcurrency: p.FanOutConcurrency, DeliverConcurrency: p.DeliverConcurrency,
 		WaitingAlarmAfter: p.WaitingAlarmAfter, AlarmEmail: p.AlarmEmail, Table: p.Table, Bucket: p.Bucket,
-	}, d.place)
+	}, d.at)
 	if err != nil {
 		return nil, nil, err
 	}

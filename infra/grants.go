@@ -3,40 +3,41 @@ package infra
 import (
 	"slices"
 
+	"github.com/debatch/debatch/internal/connector/iam"
 	"github.com/debatch/debatch/internal/deploy"
 )
 
 // grantsOf is all that a function or a person may do with debatch's data and the flows' endpoints.
-func (d *deployment) grantsOf(name string) []deploy.Grant {
+func (d *deployment) grantsOf(name string) []iam.Grant {
 	table, queue, bucket := *d.table.TableArn(), *d.queue.QueueArn(), d.bucketARN()
-	get := func(folder string) deploy.Grant { return deploy.Allow(bucket+"/"+folder+"/*", "s3:GetObject") }
-	put := func(folder string) deploy.Grant {
-		return deploy.Allow(bucket+"/"+folder+"/*", "s3:PutObject", "s3:AbortMultipartUpload")
+	get := func(folder string) iam.Grant { return iam.Allow(bucket+"/"+folder+"/*", "s3:GetObject") }
+	put := func(folder string) iam.Grant {
+		return iam.Allow(bucket+"/"+folder+"/*", "s3:PutObject", "s3:AbortMultipartUpload")
 	}
-	remove := func(folder string) deploy.Grant { return deploy.Allow(bucket+"/"+folder+"/*", "s3:DeleteObject") }
+	remove := func(folder string) iam.Grant { return iam.Allow(bucket+"/"+folder+"/*", "s3:DeleteObject") }
 	var (
-		read = deploy.Allow(table, "dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query")
+		read = iam.Allow(table, "dynamodb:GetItem", "dynamodb:BatchGetItem", "dynamodb:Query")
 		// A transaction needs no action of its own, only those of its parts.
-		write = deploy.Allow(table, "dynamodb:PutItem", "dynamodb:DeleteItem")
-		cache = deploy.Allow(table, "dynamodb:BatchWriteItem")
-		lanes = deploy.Allow(table+"/index/"+lanesIndex, "dynamodb:Query")
+		write = iam.Allow(table, "dynamodb:PutItem", "dynamodb:DeleteItem")
+		cache = iam.Allow(table, "dynamodb:BatchWriteItem")
+		lanes = iam.Allow(table+"/index/"+lanesIndex, "dynamodb:Query")
 
 		// Whoever reads objects needs list too, though they never call it: without it, S3
 		// answers "access denied" for an object that is missing.
-		list        = deploy.Allow(bucket, "s3:ListBucket")
-		listUploads = deploy.Allow(bucket, "s3:ListBucketVersions")
-		getUploads  = deploy.Allow(bucket+"/inbox/*", "s3:GetObjectVersion")
+		list        = iam.Allow(bucket, "s3:ListBucket")
+		listUploads = iam.Allow(bucket, "s3:ListBucketVersions")
+		getUploads  = iam.Allow(bucket+"/inbox/*", "s3:GetObjectVersion")
 
 		// The bucket's lifecycle rule waits for a tag.
-		releaseUploads = deploy.Allow(bucket+"/inbox/*", "s3:GetObjectVersionTagging", "s3:PutObjectVersionTagging")
+		releaseUploads = iam.Allow(bucket+"/inbox/*", "s3:GetObjectVersionTagging", "s3:PutObjectVersionTagging")
 
-		start      = deploy.Allow(d.machineARN(), "states:StartExecution")
-		send       = deploy.Allow(queue, "sqs:SendMessage")
-		consume    = deploy.Allow(queue, "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes")
-		deadLetter = deploy.Allow(*d.uploadDeadLetters.QueueArn(), "sqs:SendMessage")
-		findStack  = deploy.Allow(d.place.StackID, "cloudformation:DescribeStacks")
+		start      = iam.Allow(d.machineARN(), "states:StartExecution")
+		send       = iam.Allow(queue, "sqs:SendMessage")
+		consume    = iam.Allow(queue, "sqs:ReceiveMessage", "sqs:DeleteMessage", "sqs:ChangeMessageVisibility", "sqs:GetQueueAttributes")
+		deadLetter = iam.Allow(*d.uploadDeadLetters.QueueArn(), "sqs:SendMessage")
+		findStack  = iam.Allow(d.at.StackID, "cloudformation:DescribeStacks")
 	)
-	grants := map[string][]deploy.Grant{
+	grants := map[string][]iam.Grant{
 		deploy.Shard:    {read, write, cache, start, send, list, listUploads, getUploads, get("work"), put("work"), put("documents"), deadLetter},
 		deploy.Sequence: {read, write, start, send, list, listUploads, get("work")},
 		deploy.Assemble: {read, write, start, send, list, get("work"), get("documents"), put("documents")},

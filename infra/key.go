@@ -6,7 +6,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/debatch/debatch/internal/deploy"
+	"github.com/debatch/debatch/internal/connector/iam"
 )
 
 // logActions are what CloudWatch Logs asks of whoever writes to a group that has a key.
@@ -18,17 +18,17 @@ func (d *deployment) shareKey() {
 	if d.props.Key == nil {
 		return
 	}
-	share := func(service string, g deploy.Grant) bool {
+	share := func(service string, g iam.Grant) bool {
 		g.Resources = []string{"*"}
 		statement := newStatement(g)
 		statement.AddServicePrincipal(&service, nil)
 		return *d.props.Key.AddToResourcePolicy(statement, jsii.Bool(true)).StatementAdded
 	}
-	logs := share("logs."+*awscdk.Aws_REGION()+".amazonaws.com", deploy.Grant{
+	logs := share("logs."+*awscdk.Aws_REGION()+".amazonaws.com", iam.Grant{
 		Actions:    []string{"kms:Encrypt", "kms:Decrypt", "kms:ReEncrypt*", "kms:GenerateDataKey*", "kms:DescribeKey"},
-		Conditions: map[string]any{"ArnLike": map[string]any{"kms:EncryptionContext:aws:logs:arn": d.place.ARN("logs", "log-group:*")}},
+		Conditions: map[string]any{"ArnLike": map[string]any{"kms:EncryptionContext:aws:logs:arn": d.at.ARN("logs", "log-group:*")}},
 	})
-	alarms := share("cloudwatch.amazonaws.com", deploy.Grant{
+	alarms := share("cloudwatch.amazonaws.com", iam.Grant{
 		Actions:    []string{"kms:Decrypt", "kms:GenerateDataKey*"},
 		Conditions: fromThisAccount(),
 	})
@@ -41,7 +41,7 @@ func (d *deployment) shareKey() {
 
 // withKey adds the use of the key that goes with some grants: only through the services that
 // hold the data, and for encrypting only if they write.
-func (d *deployment) withKey(grants []deploy.Grant) []deploy.Grant {
+func (d *deployment) withKey(grants []iam.Grant) []iam.Grant {
 	if d.props.Key == nil {
 		return grants
 	}
@@ -58,16 +58,16 @@ func (d *deployment) withKey(grants []deploy.Grant) []deploy.Grant {
 	return grants
 }
 
-func allows(grants []deploy.Grant, action string) bool {
-	return slices.ContainsFunc(grants, func(g deploy.Grant) bool { return slices.Contains(g.Actions, action) })
+func allows(grants []iam.Grant, action string) bool {
+	return slices.ContainsFunc(grants, func(g iam.Grant) bool { return slices.Contains(g.Actions, action) })
 }
 
-func (d *deployment) keyGrant(actions []string, services ...string) deploy.Grant {
+func (d *deployment) keyGrant(actions []string, services ...string) iam.Grant {
 	var via []string
 	for _, service := range services {
-		via = append(via, service+"."+d.place.Region+".amazonaws.com")
+		via = append(via, service+"."+d.at.Region+".amazonaws.com")
 	}
-	return deploy.Grant{
+	return iam.Grant{
 		Actions:    actions,
 		Resources:  []string{*d.props.Key.KeyArn()},
 		Conditions: map[string]any{"StringEquals": map[string]any{"kms:ViaService": via}},

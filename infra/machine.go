@@ -5,11 +5,12 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsstepfunctions"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/debatch/debatch/internal/connector/iam"
 	"github.com/debatch/debatch/internal/deploy"
 )
 
 func (d *deployment) addMachine() {
-	invoke := deploy.Grant{Actions: []string{"lambda:InvokeFunction"}}
+	invoke := iam.Grant{Actions: []string{"lambda:InvokeFunction"}}
 	substitutions := map[string]*string{}
 	for _, name := range []string{deploy.Shard, deploy.Sequence, deploy.Assemble, deploy.Process, deploy.Release, deploy.Retire} {
 		substitutions[name] = d.functions[name].FunctionArn()

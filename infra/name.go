@@ -35,5 +35,5 @@ func (d *deployment) addName() {
 }
 
 func (d *deployment) bucketName() string { return cmp.Or(d.values.Bucket, d.name) }
-func (d *deployment) bucketARN() string  { return d.place.S3ARN(d.bucketName()) }
-func (d *deployment) machineARN() string { return d.place.ARN("states", "stateMachine:"+d.name) }
+func (d *deployment) bucketARN() string  { return d.at.S3ARN(d.bucketName()) }
+func (d *deployment) machineARN() string { return d.at.ARN("states", "stateMachine:"+d.name) }

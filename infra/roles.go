@@ -6,10 +6,10 @@ import (
 	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/aws/jsii-runtime-go"
 
-	"github.com/debatch/debatch/internal/deploy"
+	"github.com/debatch/debatch/internal/connector/iam"
 )
 
-func newStatement(g deploy.Grant) awsiam.PolicyStatement {
+func newStatement(g iam.Grant) awsiam.PolicyStatement {
 	props := &awsiam.PolicyStatementProps{Actions: jsii.Strings(g.Actions...), Resources: jsii.Strings(g.Resources...)}
 	if g.Conditions != nil {
 		props.Conditions = &g.Conditions
@@ -17,7 +17,7 @@ func newStatement(g deploy.Grant) awsiam.PolicyStatement {
 	return awsiam.NewPolicyStatement(props)
 }
 
-func document(grants ...deploy.Grant) awsiam.PolicyDocument {
+func document(grants ...iam.Grant) awsiam.PolicyDocument {
 	var statements []awsiam.PolicyStatement
 	for _, g := range grants {
 		statements = append(statements, newStatement(g))
@@ -32,13 +32,13 @@ var objectsInAFolder = finding{
 }
 
 func (d *deployment) addFunctionRole(scope constructs.Construct, name string, logs awslogs.LogGroup) awsiam.IRole {
-	grants := append(d.grantsOf(name), deploy.Allow(*logs.LogGroupArn(), "logs:CreateLogStream", "logs:PutLogEvents"))
+	grants := append(d.grantsOf(name), iam.Allow(*logs.LogGroupArn(), "logs:CreateLogStream", "logs:PutLogEvents"))
 	if xml := d.xmlFor(name); xml != nil {
-		grants = append(grants, deploy.Allow(*xml.FunctionArn(), "lambda:InvokeFunction"))
+		grants = append(grants, iam.Allow(*xml.FunctionArn(), "lambda:InvokeFunction"))
 	}
 	findings := []finding{objectsInAFolder}
 	if d.props.Vpc != nil {
-		grants = append(grants, deploy.Allow("*",
+		grants = append(grants, iam.Allow("*",
 			"ec2:CreateNetworkInterface", "ec2:DeleteNetworkInterface", "ec2:DescribeNetworkInterfaces",
 			"ec2:DescribeSubnets", "ec2:AssignPrivateIpAddresses", "ec2:UnassignPrivateIpAddresses"))
 		findings = append(findings, finding{

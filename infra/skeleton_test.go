@@ -18,6 +18,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 	"github.com/wI2L/jsondiff"
 
+	"github.com/debatch/debatch/internal/connector/iam"
 	"github.com/debatch/debatch/internal/deploy"
 )
 
@@ -104,7 +105,7 @@ func synthesizeSkeleton(t *testing.T, feature deploy.Feature) any {
 	return synthesizePlain(t, "", p, zipKey, func(d *deployment) {
 		values.Grants = d.values.Grants
 		for holder := range values.Grants {
-			values.Grants[holder] = []deploy.Grant{deploy.Allow(*placeholder(deploy.GrantsPlaceholder + holder), "debatch:Placeholder")}
+			values.Grants[holder] = []iam.Grant{iam.Allow(*placeholder(deploy.GrantsPlaceholder + holder), "debatch:Placeholder")}
 		}
 		d.values = values
 	})

@@ -313,7 +313,7 @@ func TestPorts_BucketEndpointNeverOverwrites(t *testing.T) {
 func TestPorts_QueueEndpointSendsOnceToTheConvoysGroup(t *testing.T) {
 	t.Parallel()
 	a := newAdapters(t)
-	call := a.call(flow.Endpoint{Scheme: flow.SQS, Target: a.names.Queue}, "<a/>")
+	call := a.call(flow.Endpoint{Scheme: "sqs", Target: a.names.Queue}, "<a/>")
 	a.ok(a.Endpoints.Call(t.Context(), call))
 	a.ok(a.Endpoints.Call(t.Context(), call))
 	messages := a.receive(10)

@@ -25,9 +25,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"github.com/debatch/debatch/internal/aws/sdk"
 	backend "github.com/debatch/debatch/internal/backend/aws"
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/task"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/debatch/debatch/infra"
-	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
+	"github.com/debatch/debatch/internal/aws/sdk/sdktest"
 )
 
 func TestWarnOfStrandedWork_AsksTheDeployedStack(t *testing.T) {

@@ -2,12 +2,13 @@ package config
 
 import (
 	"maps"
-	"net/textproto"
-	"regexp"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/http"
+	"github.com/debatch/debatch/internal/connector/secret"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -15,7 +16,7 @@ func (d *decoder) deliveryKeys(f *flow.Flow) keys {
 	return keys{
 		"steps":      set(&f.Steps, d.steps),
 		"to":         func(n *node) { f.Routes = flow.OneRoute(d.endpoint(n)) },
-		"headers":    set(&f.Headers, d.headers),
+		"headers":    func(n *node) { d.value(n, reflect.ValueOf((*http.Headers)(&f.Headers)).Elem(), "") },
 		"timeout":    set(&f.Timeout, d.duration),
 		"retry":      func(n *node) { f.Retry = d.retry(n).Over(f.Retry) },
 		"on_failure": func(n *node) { f.Continue = d.oneOf(n, "stop", "continue") == "continue" },
@@ -28,7 +29,7 @@ func (d *decoder) deliveryKeys(f *flow.Flow) keys {
 	}
 }
 
-// endpoint reads an address, or the name of an entry in endpoints.
+// endpoint reads an address, or the name of a named endpoint.
 func (d *decoder) endpoint(n *node) flow.Endpoint {
 	name := strings.TrimSpace(n.text)
 	e, isNamed := d.named[name]
@@ -54,7 +55,7 @@ func (d *decoder) address(n *node) flow.Endpoint {
 		d.fail(n, "%w", err)
 	}
 	if e.IsReference() {
-		d.checkReference(n, n.name, e.Target)
+		d.report(n, secret.Check(n, n.name, e.Target))
 	}
 	return e
 }
@@ -62,7 +63,7 @@ func (d *decoder) address(n *node) flow.Endpoint {
 // notify takes a URL for a webhook's, whose path is all that it takes to post there.
 func (d *decoder) notify(n *node) flow.Endpoint {
 	e := d.usersEndpoint(n)
-	e.Private = e.Scheme == flow.HTTP
+	e.Private = e.IsURL()
 	return e
 }
 
@@ -87,46 +88,4 @@ func (d *decoder) retry(n *node) (r flow.Retry) {
 		d.fail(n.child("max_backoff"), "max_backoff (%s) is less than backoff (%s): raise it", r.MaxBackoff, r.Backoff)
 	}
 	return r
-}
-
-var (
-	headerNamePattern = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
-	envNamePattern    = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	secretNamePattern = regexp.MustCompile(`^[\w/+=.@:!-]+$`)
-
-	ownHeaders = []string{
-		"Idempotency-Key", "Content-Length", "Content-Encoding", "Accept-Encoding", "Transfer-Encoding",
-		"Connection", "Host", "Te", "Trailer", "Upgrade",
-	}
-)
-
-// headers never shows a value in an error: it may be a password.
-func (d *decoder) headers(n *node) map[string]string {
-	headers, seen := map[string]string{}, map[string]bool{}
-	for _, entry := range d.entries(n, "the names of headers") {
-		name, value := textproto.CanonicalMIMEHeaderKey(entry.name), strings.TrimSpace(d.text(entry))
-		switch {
-		case !headerNamePattern.MatchString(name):
-			d.fail(entry, "this is not a header's name: use letters, digits and dashes, and then a colon and a space")
-		case slices.Contains(ownHeaders, name) || strings.HasPrefix(name, "Debatch-"):
-			d.fail(entry, "header %s is debatch's own: remove it", name)
-		case seen[name]:
-			d.fail(entry, "header %s is set twice, in different letter case: remove one", name)
-		case !flow.ValidHeaderValue(value):
-			d.fail(entry, "header %s is blank, or has a line break or a control character: make it one line of text", name)
-		}
-		d.checkReference(entry, "header "+name, value)
-		headers[entry.name], seen[name] = value, true
-	}
-	return headers
-}
-
-// checkReference checks the name in a setting that starts with env: or secret:.
-func (d *decoder) checkReference(n *node, what, setting string) {
-	if variable, ok := strings.CutPrefix(setting, flow.EnvPrefix); ok && !envNamePattern.MatchString(variable) {
-		d.fail(n, "%s needs a variable's name straight after env:, as in env:ERP_TOKEN", what)
-	}
-	if secret, ok := strings.CutPrefix(setting, flow.SecretPrefix); ok && !secretNamePattern.MatchString(secret) {
-		d.fail(n, "%s needs a secret's name or ARN straight after secret:, as in secret:erp", what)
-	}
 }

@@ -1,15 +1,13 @@
 package config
 
 import (
-	"io/fs"
-	"net/http"
-	"net/url"
-	"regexp"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 )
 
 func (d *decoder) namedEndpoints(n *node) {
@@ -32,82 +30,55 @@ func (d *decoder) namedEndpoint(n *node) (e flow.Endpoint) {
 		e.Named = own
 		return e
 	}
+	others := connector.OptionKeys(func(kind spec.Kind) any { return kind.Options })
 	d.fields(n, keys{
 		"url":         set(&e, d.address),
 		"timeout":     set(&own.Timeout, d.duration),
 		"retry":       set(&own.Retry, d.retry),
 		"concurrency": set(&own.Concurrency, d.positive),
-		"method":      func(n *node) { own.Method = strings.ToUpper(d.oneOf(n, "post", "put", "patch", "delete", "get")) },
-		"headers":     set(&own.Headers, d.headers),
-		"auth":        set(&own.Auth, d.auth),
-		"tls":         set(&own.TLS, d.tls),
-		"name":        set(&own.File, d.fileName),
-		"body":        func(n *node) { own.Inline = d.oneOf(n, "pointer", "inline") == "inline" },
-	})
+	}.allow(slices.Collect(maps.Keys(others))...))
 	if n.child("url") == nil {
 		d.fail(n, "endpoint %s needs a url: %s", n.name, connector.Forms())
 	}
 	e.Named = own
-	d.checkSettings(n, e)
-	return e
-}
-
-// checkSettings refuses a setting that can have no effect on its kind of endpoint.
-func (d *decoder) checkSettings(n *node, e flow.Endpoint) {
-	kind, own, web := connector.KindOf(e.Scheme), e.Named, e.Scheme == flow.HTTP
-	for _, setting := range []struct {
-		key     string
-		applies bool
-		to      string
-	}{
-		{"method", web, "a URL"},
-		{"headers", web, "a URL"},
-		{"auth", web, "a URL"},
-		{"tls", web && (isHTTPS(e.Target) || e.IsReference() || own.Auth.OAuth2 != nil && isHTTPS(own.Auth.OAuth2.TokenURL)), "an https URL"},
-		{"name", kind.Copies, "a folder or a bucket"},
-		{"body", kind.Pointer, "a queue or a function"},
-		{"timeout", e.Scheme != flow.Dir, "anything but a folder"},
-	} {
-		if at := n.child(setting.key); at != nil && !setting.applies {
-			d.fail(at, "%s has no effect on endpoint %s, as it is for %s: remove it", setting.key, n.name, setting.to)
-		}
+	kind := connector.KindOf(e.Scheme)
+	if kind.Local {
+		others["timeout"] = "anything but a folder"
 	}
+	d.connectorOptions(n, "endpoint "+n.name, kind.Options, others, own)
 	if own.Timeout > MaxStepTime {
 		d.fail(n.child("timeout"), "timeout cannot be %s: use %.0fm or less", own.Timeout, MaxStepTime.Minutes())
 	}
-	if own.Auth == (flow.Auth{}) {
-		return
+	if kind.Check != nil && d.err == nil {
+		d.report(n, kind.Check(n, e))
 	}
-	if own.Auth.OAuth2 != nil && own.TLS.Cert == "" {
-		d.require(n.child("auth").child("oauth2"), "client_secret")
-	}
-	for name := range own.Headers {
-		if http.CanonicalHeaderKey(name) == "Authorization" {
-			d.fail(n.child("auth"), "endpoint %s has both auth and an Authorization header: remove one", n.name)
+	return e
+}
+
+// connectorOptions decodes a connector's own keys, and refuses the others, each of which says what it is for.
+func (d *decoder) connectorOptions(n *node, what string, declared any, others map[string]string, into *flow.Named) {
+	for _, child := range n.children {
+		if use, found := others[child.name]; found && !slices.Contains(option.Keys(declared), child.name) {
+			d.fail(child, "%s has no effect on %s, as it is for %s: remove it", child.name, what, use)
 		}
 	}
-	if address, err := url.Parse(e.Target); err == nil && address.User != nil {
-		d.fail(n.child("auth"), "endpoint %s has both auth and a user in its URL: remove one", n.name)
+	options := option.New(declared)
+	d.options(n, options)
+	into.Options = option.Keep(options)
+	if o, ok := options.(spec.Templated); ok {
+		for _, template := range o.Templates() {
+			into.Placeholders = append(into.Placeholders, flow.Template(template).Names()...)
+		}
+	}
+	if o, ok := options.(spec.Confidential); ok {
+		into.References = slices.DeleteFunc(o.Credentials(), func(setting string) bool { return !flow.IsReference(setting) })
+	}
+	if o, ok := options.(spec.Querying); ok {
+		into.OnlyAsStep = o.OnlyAsStep()
 	}
 }
 
-func isHTTPS(address string) bool { return strings.HasPrefix(strings.ToLower(address), "https:") }
-
-// bizTalkMacro is a macro of BizTalk's file adapter, such as %MessageID%.
-var bizTalkMacro = regexp.MustCompile(`(?i)%(MessageID|SourceFileName|datetime\w*|time\w*)%`)
-
-func (d *decoder) fileName(n *node) string {
-	name := d.text(n)
-	if !fs.ValidPath(name) || name == "." || strings.Contains(name, `\`) {
-		d.fail(n, `name cannot be %q: use a file's path within the endpoint, with forward slashes and no .., as in "{key}/{sequence:6}.xml"`, name)
-	}
-	if macro := bizTalkMacro.FindString(name); macro != "" {
-		d.fail(n, "name has BizTalk's macro %s: use a placeholder, such as {id} or {source}", macro)
-	}
-	return name
-}
-
-// endpointUse is a place where a flow gives an endpoint.
+// endpointUse is where a flow gives an endpoint.
 type endpointUse struct {
 	at *node
 	flow.Endpoint
@@ -131,8 +102,8 @@ func (d *decoder) checkPlaceholders(flowNode *node, f *flow.Flow) {
 		if use.Named != nil {
 			what = "endpoint " + use.Named.Name
 		}
-		if use.Own().Method == http.MethodGet && use.at.name != "map" && use.at.name != "steps" && use.at.name != "call" {
-			d.fail(use.at, "%s has method GET, which sends no document: use it only as a step", what)
+		if why := use.Own().OnlyAsStep; why != "" && use.at.name != "map" && use.at.name != "steps" && use.at.name != "call" {
+			d.fail(use.at, "%s %s: use it only as a step", what, why)
 		}
 		known := slices.Concat(messagePlaceholders, fields)
 		for _, name := range slices.Sorted(slices.Values(use.Placeholders())) {

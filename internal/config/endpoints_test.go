@@ -7,7 +7,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/debatch/debatch/internal/connector/files"
+	"github.com/debatch/debatch/internal/connector/http"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/testkit/certtest"
 )
 
@@ -41,10 +44,11 @@ endpoints:
 	checkEqual(t, f.Policy(f.To()), flow.Policy{
 		Timeout: time.Minute, Retry: flow.Retry{For: 2 * time.Hour, Backoff: 10 * time.Minute, MaxBackoff: 10 * time.Minute}, Concurrency: 2, Cap: "erp",
 	})
-	checkEqual(t, f.To().Named.TLS, flow.TLS{CA: "env:CA", Cert: cert + key, Key: cert + key})
+	own := option.Of[http.Options](f.To().Named.Options)
+	checkEqual(t, own.TLS, http.TLS{CA: "env:CA", Cert: cert + key, Key: cert + key})
 	checkEqual(t, f.References(f.To()), []string{"env:CA", "secret:erp"})
-	checkEqual(t, []string{f.To().Named.Method, f.To().String(), f.Steps[0][0].Endpoint.Named.Name, f.Notify.Named.File},
-		[]string{"PUT", "https://erp.example/{plant}/{key}", "mapper", "{id}.json"})
+	checkEqual(t, []string{own.Method, f.To().String(), f.Steps[0][0].Endpoint.Named.Name, files.Name(f.Notify)},
+		[]string{"put", "https://erp.example/{plant}/{key}", "mapper", "{id}.json"})
 }
 
 func TestEndpoints_ServeRoutes(t *testing.T) {

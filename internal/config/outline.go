@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -62,11 +63,13 @@ func hideNotifyPaths(outline map[string]string, root *node) {
 	}
 }
 
-// withoutCredentials leaves out what may be a secret in a web address.
+// withoutCredentials leaves out what may be a secret in a URL.
 func withoutCredentials(text string, private bool) string {
 	address := strings.TrimSpace(text)
-	if scheme, _, _ := strings.Cut(strings.ToLower(address), "://"); scheme != "http" && scheme != "https" {
+	word, _, isURL := strings.Cut(strings.ToLower(address), "://")
+	kind, known := connector.WithPrefix(word)
+	if e, err := connector.Parse(address); !isURL || !known || err == nil && !e.IsURL() {
 		return text
 	}
-	return flow.Endpoint{Scheme: flow.HTTP, Target: address, Private: private}.String()
+	return flow.Endpoint{Scheme: kind.Scheme, Target: address, Private: private}.String()
 }

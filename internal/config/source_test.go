@@ -7,18 +7,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/connector/s3"
 )
 
 func TestFrom(t *testing.T) {
-	for text, want := range map[string]flow.Source{
-		"s3://drop":                            {Bucket: "drop"},
-		"s3://drop/":                           {Bucket: "drop"},
-		"S3://drop/In/a b%20c":                 {Bucket: "drop", Prefix: "In/a b%20c/"},
-		`{url: s3://drop/in/, match: "*.xml"}`: {Bucket: "drop", Prefix: "in/", Match: "*.xml"},
+	for text, want := range map[string][3]string{
+		"s3://drop":                            {"drop"},
+		"s3://drop/":                           {"drop"},
+		"S3://drop/In/a b%20c":                 {"drop", "In/a b%20c/"},
+		`{url: s3://drop/in/, match: "*.xml"}`: {"drop", "in/", "*.xml"},
 	} {
-		if got := mustParse(t, "flows:\n  a:\n    from: "+text).Flows["a"].From; *got != want {
-			t.Errorf("%s gives %+v, want %+v", text, *got, want)
+		from := s3.Sources(mustParse(t, "flows:\n  a:\n    from: "+text))["a"]
+		if got := [3]string{from.Bucket, from.Prefix, from.Match}; got != want || from.String() != "s3://drop/"+want[1] {
+			t.Errorf("%s gives %+v, want %+v", text, from, want)
 		}
 	}
 }
@@ -32,7 +33,7 @@ func TestSettle_IsSetInEitherPlace(t *testing.T) {
 }
 
 func TestFrom_TakesFilesByFolderAndName(t *testing.T) {
-	from := mustParse(t, `flows: {a: {from: {url: s3://drop/in, match: "order*.xml"}, to: s3://drop/in-done}}`).Flows["a"].From
+	from := s3.Sources(mustParse(t, `flows: {a: {from: {url: s3://drop/in, match: "order*.xml"}, to: s3://drop/in-done}}`))["a"]
 	for key, want := range map[string]bool{
 		"in/orders.xml": true, "in/ORDERS.XML": true, "in/2026/order 1.xml": true,
 		"in/orders.xml.part": false, "in/orders.xml/": false, "inbox/orders.xml": false, "IN/orders.xml": false, "in/orders/a.xml": false,
@@ -96,7 +97,7 @@ func TestFrom_LeavesScratchFilesUnlessMatchNamesThem(t *testing.T) {
 		{"*.csv", "~$orders.csv", false}, {"*.tmp", "~$orders.tmp", false}, {"*.*", "a.crdownload", false},
 		{"*.TMP", "orders.tmp", true}, {"orders.part", "orders.part", true}, {"", "parts.tmp.csv", true}, {"", "part", true},
 	} {
-		from := mustParse(t, `flows: {a: {from: s3://drop}}`).Flows["a"].From
+		from := s3.Sources(mustParse(t, `flows: {a: {from: s3://drop}}`))["a"]
 		if from.Match = c.match; from.Takes("drop", "in/"+c.name) != c.taken {
 			t.Errorf("%+v", c)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -61,10 +62,10 @@ func TestAddress_InASecretMayBeRotated(t *testing.T) {
 		}
 	})
 	addresses := []string{call.Endpoint.Target + "/old", call.Endpoint.Target + "/new/{id}\n"}
-	router := newRouter(t, Options{Secret: func(context.Context, string) (address string, _ error) {
+	router := newRouter(t, Options{Env: spec.Env{Secret: func(context.Context, string) (address string, _ error) {
 		address, addresses = addresses[0], addresses[1:]
 		return address, nil
-	}})
+	}}})
 	call.Endpoint.Target = "secret:hook"
 	_, err := router.Call(t.Context(), call)
 	_ = wantFailure(t, err, "410 Gone", temporary)

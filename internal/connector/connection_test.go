@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"encoding/pem"
 	"fmt"
+	web "github.com/debatch/debatch/internal/connector/http"
 	"io"
 	"log/slog"
 	"net"
@@ -21,7 +22,7 @@ import (
 )
 
 // serveTLS returns a call to a server that tells the protocols that it was reached by, and what it was sent.
-func serveTLS(t *testing.T, settings flow.TLS, prepare func(*httptest.Server)) outbound.Call {
+func serveTLS(t *testing.T, settings web.TLS, prepare func(*httptest.Server)) outbound.Call {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size, _ := io.Copy(io.Discard, r.Body)
 		fmt.Fprint(w, r.Proto, " ", tls.VersionName(r.TLS.Version), " ", size, " ", r.Header.Get("Expect"))
@@ -32,7 +33,7 @@ func serveTLS(t *testing.T, settings flow.TLS, prepare func(*httptest.Server)) o
 	server.StartTLS()
 	t.Cleanup(server.Close)
 	settings.CA = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
-	return named(callTo(flow.HTTP, server.URL), flow.Named{TLS: settings})
+	return named(callTo(flow.HTTP, server.URL), web.Options{TLS: settings})
 }
 
 // requireHTTP1 resets an HTTP/2 connection's first stream with HTTP_1_1_REQUIRED, as IIS does.
@@ -55,24 +56,24 @@ func requireHTTP1(server *httptest.Server) {
 
 func TestConnection_HasTheProtocolsThatTheServerNeeds(t *testing.T) {
 	cert, key := certtest.New(t, "debatch", time.Now().Add(time.Hour))
-	client := flow.TLS{Cert: cert, Key: key}
+	client := web.TLS{Cert: cert, Key: key}
 	plain := func(*httptest.Server) {}
 	for _, c := range []struct {
 		name     string
-		settings flow.TLS
+		settings web.TLS
 		server   func(*httptest.Server)
 		size     int
 		want     string
 	}{
-		{"the newest", flow.TLS{}, plain, 8, "HTTP/2.0 TLS 1.3 8"},
-		{"a version that is chosen", flow.TLS{Version: "1.2"}, plain, 8, "HTTP/2.0 TLS 1.2 8"},
-		{"HTTP/1.1 is required", flow.TLS{}, requireHTTP1, 8, "HTTP/1.1 TLS 1.3 8"},
-		{"HTTP/1.1 is required of a stream", flow.TLS{}, requireHTTP1, 1e6, "HTTP/1.1 TLS 1.3 1000000 100-continue"},
+		{"the newest", web.TLS{}, plain, 8, "HTTP/2.0 TLS 1.3 8"},
+		{"a version that is chosen", web.TLS{Version: "1.2"}, plain, 8, "HTTP/2.0 TLS 1.2 8"},
+		{"HTTP/1.1 is required", web.TLS{}, requireHTTP1, 8, "HTTP/1.1 TLS 1.3 8"},
+		{"HTTP/1.1 is required of a stream", web.TLS{}, requireHTTP1, 1e6, "HTTP/1.1 TLS 1.3 1000000 100-continue"},
 		{"the handshake asks for the certificate", client, func(s *httptest.Server) { s.TLS.ClientAuth = tls.RequireAnyClientCert }, 8, "HTTP/2.0 TLS 1.3 8"},
 		{"it may be asked for later", client, plain, 8, "HTTP/1.1 TLS 1.2 8"},
 		{"a big document waits for that", client, plain, 1e6, "HTTP/1.1 TLS 1.2 1000000 100-continue"},
 		{"the server has only TLS 1.3", client, func(s *httptest.Server) { s.TLS.MinVersion = tls.VersionTLS13 }, 8, "HTTP/2.0 TLS 1.3 8"},
-		{"only TLS 1.3 is allowed", flow.TLS{Cert: cert, Key: key, Version: "1.3"}, plain, 8, "HTTP/2.0 TLS 1.3 8"},
+		{"only TLS 1.3 is allowed", web.TLS{Cert: cert, Key: key, Version: "1.3"}, plain, 8, "HTTP/2.0 TLS 1.3 8"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			call, router := serveTLS(t, c.settings, c.server), newRouter(t, Options{})
@@ -91,7 +92,7 @@ func TestConnection_ThatWentSilentIsNotUsedAgain(t *testing.T) {
 		t.Run(protocol, func(t *testing.T) {
 			ctx, giveUp := context.WithCancel(t.Context())
 			var silent atomic.Value
-			call := serveTLS(t, flow.TLS{}, func(s *httptest.Server) {
+			call := serveTLS(t, web.TLS{}, func(s *httptest.Server) {
 				s.TLS.NextProtos = []string{protocol}
 				s.Config.Handler = http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 					_, _ = io.Copy(io.Discard, r.Body)
@@ -113,14 +114,14 @@ func TestConnection_ThatWentSilentIsNotUsedAgain(t *testing.T) {
 
 func TestConnection_WhoseHandshakeStallsIsClosedWithItsTry(t *testing.T) {
 	cert, key := certtest.New(t, "debatch", time.Now().Add(time.Hour))
-	for name, settings := range map[string]flow.TLS{"with no certificate": {}, "with one": {Cert: cert, Key: key}} {
+	for name, settings := range map[string]web.TLS{"with no certificate": {}, "with one": {Cert: cert, Key: key}} {
 		t.Run(name, func(t *testing.T) {
 			listener, err := net.Listen("tcp", "127.0.0.1:0")
 			must(t, err)
 			defer listener.Close()
 			ctx, giveUp := context.WithCancel(t.Context())
 			defer giveUp()
-			router, call := newRouter(t, Options{}), named(callTo(flow.HTTP, "https://"+listener.Addr().String()), flow.Named{TLS: settings})
+			router, call := newRouter(t, Options{}), named(callTo(flow.HTTP, "https://"+listener.Addr().String()), web.Options{TLS: settings})
 			go func() { _, _ = router.Call(ctx, call) }()
 			conn, err := listener.Accept()
 			must(t, err)

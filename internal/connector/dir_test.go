@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/debatch/debatch/internal/connector/dir"
-	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -21,7 +21,7 @@ func wantFile(t *testing.T, path ...string) {
 
 func TestDir_WritesOnceAndNeverOverwrites(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "new")
-	call := callTo(flow.Dir, folder)
+	call := callTo(dir.Scheme, folder)
 	for range 2 {
 		must(t, try(t, call))
 	}
@@ -32,7 +32,7 @@ func TestDir_WritesOnceAndNeverOverwrites(t *testing.T) {
 
 func TestDir_CopiesALocalFileOnlyIfItIsWhole(t *testing.T) {
 	folder, source := t.TempDir(), filepath.Join(t.TempDir(), "source")
-	call := callTo(flow.Dir, folder)
+	call := callTo(dir.Scheme, folder)
 	call.Folder = ""
 	call.Body.Open = func(context.Context) (io.ReadCloser, error) { return os.Open(source) }
 
@@ -46,12 +46,12 @@ func TestDir_CopiesALocalFileOnlyIfItIsWhole(t *testing.T) {
 func TestDir_RefusesAFileAsItsFolder(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
 	must(t, os.WriteFile(file, nil, 0o600))
-	_ = wantFailure(t, try(t, callTo(flow.Dir, file)), "cannot write the file: not a directory", permanent)
+	_ = wantFailure(t, try(t, callTo(dir.Scheme, file)), "cannot write the file: not a directory", permanent)
 }
 
 func TestOutbox_HasAFolderForEachFlow(t *testing.T) {
 	folder := t.TempDir()
-	router := newRouter(t, Options{Schemes: map[flow.Scheme]outbound.Caller{flow.Outbox: dir.Outbox(folder)}})
+	router := newRouter(t, Options{Env: spec.Env{Outbox: folder}})
 	_, err := router.Call(t.Context(), callTo(flow.Outbox, ""))
 	must(t, err)
 	wantFile(t, folder, "orders", "A%2FB", "3.xml")

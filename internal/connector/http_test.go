@@ -14,7 +14,9 @@ import (
 	"testing/iotest"
 	"time"
 
+	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -113,7 +115,7 @@ func TestHTTP_JudgesTheStatus(t *testing.T) {
 				w.Header().Set("Location", "http://127.0.0.1:1/new?session=1")
 				http.Error(w, "why", c.code)
 			})
-			_, err := newRouter(t, Options{Clock: clock}).Call(t.Context(), call)
+			_, err := newRouter(t, Options{Env: spec.Env{Now: clock.Now}}).Call(t.Context(), call)
 			if c.want.Cause == "" {
 				must(t, err)
 			} else if got := wantFailure(t, err, c.want.Cause, c.want.Temporary); *got != c.want {
@@ -223,7 +225,7 @@ func TestHTTP_Map(t *testing.T) {
 
 func TestCall_DoesNotBlameTheEndpointForTheDocument(t *testing.T) {
 	web := serve(t, func(http.ResponseWriter, *http.Request, string) { t.Error("a broken document arrived as whole") })
-	for _, call := range []outbound.Call{web, callTo(flow.Dir, t.TempDir())} {
+	for _, call := range []outbound.Call{web, callTo(dir.Scheme, t.TempDir())} {
 		for _, c := range []struct {
 			name    string
 			content io.Reader

@@ -11,13 +11,16 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/debatch/debatch/internal/connector/dir"
+	"github.com/debatch/debatch/internal/connector/files"
+	web "github.com/debatch/debatch/internal/connector/http"
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 )
 
-func named(call outbound.Call, own flow.Named) outbound.Call {
-	own.Name = "erp"
-	call.Endpoint.Named = &own
+func named(call outbound.Call, options any) outbound.Call {
+	call.Endpoint.Named = &flow.Named{Name: "erp", Options: option.Keep(options)}
 	return call
 }
 
@@ -30,9 +33,9 @@ func TestNamed_GetsOnlyItsOwnHeadersAndLogin(t *testing.T) {
 	})
 	call.Flow.Headers = map[string]string{"Token": "env:DEBATCH_TEST_UNSET"}
 	call.Facts.Route, call.Facts.Resend = "north", 2
-	call = named(call, flow.Named{
+	call = named(call, web.Options{
 		Method: "PUT", Headers: map[string]string{"X-Own": "1"},
-		Auth: flow.Auth{Basic: &flow.Basic{User: "me", Password: "env:DEBATCH_TEST_PASSWORD"}},
+		Auth: web.Auth{Basic: &web.Basic{User: "me", Password: "env:DEBATCH_TEST_PASSWORD"}},
 	})
 	receipt, err := newRouter(t, Options{}).Call(t.Context(), call)
 	if want := (outbound.Receipt{Status: "200 OK", Reply: "PUT me true [] [1] [north] [2] [hidden]"}); err != nil || receipt != want {
@@ -47,7 +50,7 @@ func TestPlaceholders_StayTextInARequest(t *testing.T) {
 		got = strings.Join([]string{r.RequestURI, r.Header.Get("X-Plant"), r.Header.Get("X-File")}, " | ")
 	})
 	call.Endpoint.Target += "/{plant}/{sequence:4}/{{key}} é?p={plant}&v=1"
-	call = named(call, flow.Named{Headers: map[string]string{"X-Plant": "{plant}", "X-File": `name="{plant}"`}})
+	call = named(call, web.Options{Headers: map[string]string{"X-Plant": "{plant}", "X-File": `name="{plant}"`}})
 	for value, want := range map[string]string{
 		"North, East":            `/orders/North%2C%20East/0003/%7Bkey%7D%20%C3%A9?p=North%2C%20East&v=1 | North, East | name="North%2C East"`,
 		"../x?a=1&b#":            `/orders/..%2Fx%3Fa%3D1%26b%23/0003/%7Bkey%7D%20%C3%A9?p=..%2Fx%3Fa%3D1%26b%23&v=1 | ../x?a=1&b# | name="../x?a=1&b#"`,
@@ -78,7 +81,7 @@ func TestPlaceholders_StayOneNameInAFolder(t *testing.T) {
 		strings.Repeat("x", 300): strings.Repeat("x", 100) + "@@0d4e2ca9e9cbced7a7a5380eb29e1a37",
 	} {
 		root := t.TempDir()
-		call := named(callTo(flow.Dir, root+"/{plant}"), flow.Named{File: "{plant}/{source}-{sequence:3}.xml"})
+		call := named(callTo(dir.Scheme, root+"/{plant}"), files.Options{Name: "{plant}/{source}-{sequence:3}.xml"})
 		call.Fields, call.Source = map[string]string{"plant": value}, "in.csv"
 		receipt, err := newRouter(t, Options{}).Call(t.Context(), call)
 		must(t, err)
@@ -90,7 +93,7 @@ func TestPlaceholders_StayOneNameInAFolder(t *testing.T) {
 }
 
 func TestName_IsNeverTakenByASecondMessage(t *testing.T) {
-	first := named(callTo(flow.Dir, t.TempDir()), flow.Named{File: "orders.xml"})
+	first := named(callTo(dir.Scheme, t.TempDir()), files.Options{Name: "orders.xml"})
 	must(t, try(t, first))
 	must(t, try(t, first)) // a repeat
 	second := first
@@ -164,7 +167,7 @@ func BenchmarkDir(b *testing.B) {
 	b.SetParallelism(64 / runtime.GOMAXPROCS(0))
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
-			call := callTo(flow.Dir, root)
+			call := callTo(dir.Scheme, root)
 			call.Folder = fmt.Sprint(next.Add(1))
 			if _, err := router.Call(b.Context(), call); err != nil {
 				b.Error(err)

@@ -13,7 +13,9 @@ import (
 	"testing"
 	"time"
 
+	web "github.com/debatch/debatch/internal/connector/http"
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -88,8 +90,8 @@ func newAuthority(t *testing.T, vault *string) (*authority, *Router, outbound.Ca
 	a := &authority{now: time.Now(), secret: "first-secret", expiry: map[string]time.Time{}}
 	server := httptest.NewServer(a)
 	t.Cleanup(server.Close)
-	router := newRouter(t, Options{Clock: a, Secret: func(context.Context, string) (string, error) { return *vault, nil }})
-	return a, router, named(callTo(flow.HTTP, server.URL+"/orders"), flow.Named{Auth: flow.Auth{OAuth2: &flow.OAuth2{
+	router := newRouter(t, Options{Env: spec.Env{Now: a.Now, Secret: func(context.Context, string) (string, error) { return *vault, nil }}})
+	return a, router, named(callTo(flow.HTTP, server.URL+"/orders"), web.Options{Auth: web.Auth{OAuth2: &web.OAuth2{
 		TokenURL: server.URL + "/token", ClientID: "debatch", ClientSecret: "secret:erp",
 		Scopes: []string{"orders", "stock"}, Params: map[string]string{"audience": "erp"},
 	}}})
@@ -143,7 +145,7 @@ func TestOAuth2_FollowsNoRedirect(t *testing.T) {
 		}
 		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 	})
-	call = named(call, flow.Named{Auth: flow.Auth{OAuth2: &flow.OAuth2{TokenURL: call.Endpoint.Target + "/token", ClientID: "a", ClientSecret: "b"}}})
+	call = named(call, web.Options{Auth: web.Auth{OAuth2: &web.OAuth2{TokenURL: call.Endpoint.Target + "/token", ClientID: "a", ClientSecret: "b"}}})
 	_ = wantFailure(t, try(t, call), "no OAuth2 token: 307 Temporary Redirect", permanent)
 }
 
@@ -171,9 +173,9 @@ func TestOAuth2_RetriesOneFaultOfTheTokenServer(t *testing.T) {
 						fmt.Fprint(w, `{"access_token": "Zq9Xv7Kw", "expires_in": 3600}`)
 					}
 				})
-				call = named(call, flow.Named{Auth: flow.Auth{OAuth2: &flow.OAuth2{TokenURL: call.Endpoint.Target + "/token", ClientID: "a", ClientSecret: "b"}}})
+				call = named(call, web.Options{Auth: web.Auth{OAuth2: &web.OAuth2{TokenURL: call.Endpoint.Target + "/token", ClientID: "a", ClientSecret: "b"}}})
 				clock := &fakeClock{}
-				router := newRouter(t, Options{Clock: clock})
+				router := newRouter(t, Options{Env: spec.Env{Now: clock.Now}})
 				for _, token := range []string{"the first", "one after a 401", "a renewal"} {
 					if token == "a renewal" {
 						clock.now = clock.now.Add(time.Hour)

@@ -1,53 +1,60 @@
-// Package connector is the registry of the kinds of endpoint, and the router that calls them.
+// Package connector is the registry of connectors, and the router that calls their senders.
 package connector
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/debatch/debatch/internal/connector/amazon"
 	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/connector/http"
-	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/lambda"
+	"github.com/debatch/debatch/internal/connector/outbox"
+	"github.com/debatch/debatch/internal/connector/s3"
+	"github.com/debatch/debatch/internal/connector/spec"
+	"github.com/debatch/debatch/internal/connector/sqs"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 )
 
-var kinds = []outbound.Kind{
+// Kinds has a line for each connector.
+var Kinds = []spec.Kind{
 	http.Kind,
-	amazon.Lambda,
-	amazon.SQS,
-	amazon.S3,
+	lambda.Kind,
+	sqs.Kind,
+	s3.Kind,
 	dir.Kind,
-	dir.OutboxKind,
+	outbox.Kind,
 }
 
 // KindOf describes a scheme. It returns the zero Kind for one that is not registered.
-func KindOf(scheme flow.Scheme) outbound.Kind {
-	for _, kind := range kinds {
+func KindOf(scheme flow.Scheme) spec.Kind {
+	for _, kind := range Kinds {
 		if kind.Scheme == scheme {
 			return kind
 		}
 	}
-	return outbound.Kind{}
+	return spec.Kind{}
 }
 
 // WithPrefix finds the kind whose addresses start with a word and a colon.
-func WithPrefix(word string) (outbound.Kind, bool) {
-	for _, kind := range kinds {
+func WithPrefix(word string) (spec.Kind, bool) {
+	for _, kind := range Kinds {
 		if slices.Contains(kind.Prefixes, word) {
 			return kind, true
 		}
 	}
-	return outbound.Kind{}, false
+	return spec.Kind{}, false
 }
 
 // Forms tells a user how endpoints are written.
 func Forms() string {
 	var forms []string
-	for _, kind := range kinds {
+	for _, kind := range Kinds {
 		if kind.Form != "" {
 			forms = append(forms, kind.Form)
 		}
@@ -71,4 +78,40 @@ func Parse(address string) (flow.Endpoint, error) {
 		return flow.Endpoint{}, err
 	}
 	return flow.Endpoint{Scheme: kind.Scheme, Target: target}, nil
+}
+
+// Polls reports whether a scheme is that of a source which debatch serve polls.
+func Polls(scheme flow.Scheme) bool { return KindOf(scheme).Source.New != nil }
+
+// SourceForms lists how sources are written.
+func SourceForms() (forms []string) {
+	for _, kind := range Kinds {
+		if kind.Source.Form != "" {
+			forms = append(forms, kind.Source.Form)
+		}
+	}
+	slices.Sort(forms)
+	return forms
+}
+
+// ParseSource reads the address of a source. An error names the key that has it.
+func ParseSource(key, address string) (flow.Endpoint, error) {
+	word, rest, _ := strings.Cut(address, ":")
+	kind, _ := WithPrefix(strings.ToLower(word))
+	if kind.Source.Parse == nil {
+		return flow.Endpoint{}, fmt.Errorf("%s cannot be %q: use %s", key, address, english.WordSeries(SourceForms(), "or"))
+	}
+	target, err := kind.Source.Parse(key, address, rest)
+	return flow.Endpoint{Scheme: kind.Scheme, Target: target}, err
+}
+
+// OptionKeys returns the keys of all connectors' endpoints, or of their sources, and what each is for.
+func OptionKeys(of func(spec.Kind) any) map[string]string {
+	keys := map[string]string{}
+	for _, kind := range Kinds {
+		for _, field := range option.Fields(of(kind)) {
+			keys[field.Tag.Get("yaml")] = cmp.Or(keys[field.Tag.Get("yaml")], field.Tag.Get("for"))
+		}
+	}
+	return keys
 }

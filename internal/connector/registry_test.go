@@ -3,6 +3,7 @@ package connector
 import (
 	"testing"
 
+	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -17,9 +18,9 @@ func TestParseEndpoint(t *testing.T) {
 		{"https://u:p@erp.example/a?token=t", flow.Endpoint{Scheme: flow.HTTP, Target: "https://u:p@erp.example/a?token=t"}, "https://erp.example/a"},
 		{"HTTP://localhost:8080", flow.Endpoint{Scheme: flow.HTTP, Target: "HTTP://localhost:8080"}, "http://localhost:8080"},
 		{"lambda:" + function, flow.Endpoint{Scheme: flow.Lambda, Target: function}, "lambda:" + function},
-		{"sqs:" + queue, flow.Endpoint{Scheme: flow.SQS, Target: queue}, "sqs:" + queue},
+		{"sqs:" + queue, flow.Endpoint{Scheme: "sqs", Target: queue}, "sqs:" + queue},
 		{"s3://bucket/", flow.Endpoint{Scheme: flow.S3, Target: "bucket"}, "s3://bucket"},
-		{`dir:C:\My Orders`, flow.Endpoint{Scheme: flow.Dir, Target: `C:\My Orders`}, `dir:C:\My Orders`},
+		{`dir:C:\My Orders`, flow.Endpoint{Scheme: dir.Scheme, Target: `C:\My Orders`}, `dir:C:\My Orders`},
 		{"outbox", flow.Endpoint{Scheme: flow.Outbox}, "outbox"},
 	} {
 		t.Run(c.text, func(t *testing.T) {

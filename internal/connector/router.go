@@ -5,22 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"time"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 )
 
 // Options are what an engine adds to a router. All may be left out.
 type Options struct {
-	// Schemes are the engine's own adapters. A nil one turns a built-in scheme off, as an
-	// engine whose disk does not last must do for flow.Dir.
+	spec.Env
+	// Schemes are callers that are no connector's, as the built-in steps are, or that replace one.
 	Schemes map[flow.Scheme]outbound.Caller
-	// Secret, Sign and Clock are as in outbound.Env.
-	Secret func(ctx context.Context, name string) (string, error)
-	Sign   func(request *http.Request, sha256 string, as flow.AWS) error
-	Clock  interface{ Now() time.Time }
 }
 
 // Router passes each call to the caller of its scheme. It is safe for concurrent use.
@@ -28,16 +24,15 @@ type Router struct {
 	schemes map[flow.Scheme]outbound.Caller
 }
 
-// New returns a router.
+// New returns a router with each connector that the engine can call.
 func New(options Options) *Router {
-	env := outbound.Env{Secret: options.Secret, Sign: options.Sign, Now: time.Now}
-	if options.Clock != nil {
-		env.Now = options.Clock.Now
+	if options.Now == nil {
+		options.Now = time.Now
 	}
 	r := &Router{schemes: map[flow.Scheme]outbound.Caller{}}
-	for _, kind := range kinds {
-		if kind.New != nil {
-			r.schemes[kind.Scheme] = kind.New(env)
+	for _, kind := range Kinds {
+		if options.OnStack && !kind.Local || !options.OnStack && !kind.StackOnly {
+			r.schemes[kind.Scheme] = kind.New(options.Env)
 		}
 	}
 	maps.Copy(r.schemes, options.Schemes)
@@ -64,8 +59,8 @@ func (r *Router) Call(ctx context.Context, call outbound.Call) (outbound.Receipt
 		}
 	}
 	kind := KindOf(call.Endpoint.Scheme)
-	if kind.Pointer && !call.Notice && !call.Endpoint.Own().Inline {
-		if err := call.Body.Verify(ctx); err != nil {
+	if kind.Prepare != nil {
+		if err := kind.Prepare(ctx, call); err != nil {
 			return outbound.Receipt{}, err
 		}
 	}

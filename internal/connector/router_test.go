@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -74,8 +75,8 @@ func (a adapter) Call(ctx context.Context, _ outbound.Call) (outbound.Receipt, e
 
 func TestRouter(t *testing.T) {
 	router := newRouter(t, Options{Schemes: map[flow.Scheme]outbound.Caller{
-		flow.Dir: nil,
-		flow.SQS: adapter(func(context.Context) (outbound.Receipt, error) { return outbound.Receipt{Status: "sent"}, nil }),
+		dir.Scheme: nil,
+		"sqs":      adapter(func(context.Context) (outbound.Receipt, error) { return outbound.Receipt{Status: "sent"}, nil }),
 		flow.Lambda: adapter(func(ctx context.Context) (outbound.Receipt, error) {
 			<-ctx.Done()
 			return outbound.Receipt{}, ctx.Err()
@@ -85,18 +86,18 @@ func TestRouter(t *testing.T) {
 		}),
 	}})
 	t.Run("passes a call to its scheme", func(t *testing.T) {
-		if reply, err := router.Call(t.Context(), callTo(flow.SQS, "q")); reply.Status != "sent" || err != nil {
+		if reply, err := router.Call(t.Context(), callTo("sqs", "q")); reply.Status != "sent" || err != nil {
 			t.Errorf("got %q, %v", reply, err)
 		}
 	})
 	t.Run("points no receiver to a damaged document", func(t *testing.T) {
-		call := callTo(flow.SQS, "q")
+		call := callTo("sqs", "q")
 		call.Body.CRC32C = 1
 		_, err := router.Call(t.Context(), call)
 		wantEngineError(t, err, "damaged")
 	})
 	t.Run("refuses a scheme that is missing or turned off", func(t *testing.T) {
-		for _, scheme := range []flow.Scheme{flow.S3, flow.Dir} {
+		for _, scheme := range []flow.Scheme{flow.S3, dir.Scheme} {
 			_, err := router.Call(t.Context(), callTo(scheme, t.TempDir()))
 			_ = wantFailure(t, err, string(scheme)+" endpoints are not available on this engine", permanent)
 		}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 )
 
 func TestSecrets_AreCachedUntilTheyExpireOrAreRefused(t *testing.T) {
@@ -24,10 +25,10 @@ func TestSecrets_AreCachedUntilTheyExpireOrAreRefused(t *testing.T) {
 	})
 	call.Flow.Headers = map[string]string{"Token": "secret:erp"}
 	clock, stored, fetches := &fakeClock{}, "old\n", 0
-	router := newRouter(t, Options{Clock: clock, Secret: func(context.Context, string) (string, error) {
+	router := newRouter(t, Options{Env: spec.Env{Now: clock.Now, Secret: func(context.Context, string) (string, error) {
 		fetches++
 		return stored, nil
-	}})
+	}}})
 	send := func(wantFetches int) error {
 		t.Helper()
 		_, err := router.Call(t.Context(), call)
@@ -52,7 +53,7 @@ func TestSecrets_ThatCannotBeHadAreNamed(t *testing.T) {
 	t.Setenv("DEBATCH_TEST_EMPTY", "")
 	t.Setenv("DEBATCH_TEST_LINES", "a\nb")
 	failing := func(err error) Options {
-		return Options{Secret: func(context.Context, string) (string, error) { return "", err }}
+		return Options{Env: spec.Env{Secret: func(context.Context, string) (string, error) { return "", err }}}
 	}
 	for _, c := range []struct {
 		name, setting string
@@ -110,10 +111,10 @@ func TestSecrets_ARefusalIsRetriedIfTheyCannotBeReadAgain(t *testing.T) {
 	call := serve(t, func(w http.ResponseWriter, _ *http.Request, _ string) { w.WriteHeader(http.StatusUnauthorized) })
 	call.Flow.Headers = map[string]string{"Token": "secret:erp"}
 	var fault error
-	router := newRouter(t, Options{Secret: func(context.Context, string) (value string, err error) {
+	router := newRouter(t, Options{Env: spec.Env{Secret: func(context.Context, string) (value string, err error) {
 		err, fault = fault, errEngine
 		return "old", err
-	}})
+	}}})
 	_, err := router.Call(t.Context(), call)
 	_ = wantFailure(t, err, "401 Unauthorized", temporary)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	web "github.com/debatch/debatch/internal/connector/http"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -37,18 +38,18 @@ func TestTLS_UsesAPrivateCAAndAClientCertificate(t *testing.T) {
 	defer server.Close()
 
 	router := newRouter(t, Options{})
-	call := func(settings flow.TLS) (outbound.Receipt, error) {
-		return router.Call(t.Context(), named(callTo(flow.HTTP, server.URL), flow.Named{TLS: settings}))
+	call := func(settings web.TLS) (outbound.Receipt, error) {
+		return router.Call(t.Context(), named(callTo(flow.HTTP, server.URL), web.Options{TLS: settings}))
 	}
 	for name, both := range map[string]string{"first": first + firstKey, "second": secondKey + second} {
 		t.Setenv("DEBATCH_TEST_PEM", both)
-		if receipt, err := call(flow.TLS{CA: ca, Cert: "env:DEBATCH_TEST_PEM", Key: "env:DEBATCH_TEST_PEM"}); err != nil || receipt.Reply != name {
+		if receipt, err := call(web.TLS{CA: ca, Cert: "env:DEBATCH_TEST_PEM", Key: "env:DEBATCH_TEST_PEM"}); err != nil || receipt.Reply != name {
 			t.Errorf("with %s got %#v, %v", name, receipt, err)
 		}
 	}
 
 	// None of these may ride on a connection that another's certificate has opened.
-	for name, settings := range map[string]flow.TLS{
+	for name, settings := range map[string]web.TLS{
 		"none": {CA: ca}, "expired": {CA: ca, Cert: expired, Key: expiredKey}, "unknown": {CA: ca, Cert: stranger, Key: strangerKey},
 	} {
 		_, err := call(settings)
@@ -56,9 +57,9 @@ func TestTLS_UsesAPrivateCAAndAClientCertificate(t *testing.T) {
 			t.Errorf("with %s got %v", name, err)
 		}
 	}
-	_, err = call(flow.TLS{Cert: first, Key: firstKey})
+	_, err = call(web.TLS{Cert: first, Key: firstKey})
 	_ = wantFailure(t, err, "TLS certificate not accepted", temporary)
-	_, err = call(flow.TLS{CA: ca, Cert: first, Key: secondKey})
+	_, err = call(web.TLS{CA: ca, Cert: first, Key: secondKey})
 	if detail := wantFailure(t, err, "the endpoint's tls cannot be used", permanent).Detail; !strings.Contains(detail, "does not match") {
 		t.Errorf("got %q", detail)
 	}

@@ -4,10 +4,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/debatch/debatch/internal/connector/iam"
 	"github.com/debatch/debatch/internal/flow"
 )
 
-var somewhere = Place{Partition: "aws", Region: "REGION", Account: "ACCOUNT", StackID: "STACK", Bucket: "BUCKET"}
+var somewhere = iam.Stack{Partition: "aws", Region: "REGION", Account: "ACCOUNT", StackID: "STACK", Bucket: "BUCKET"}
 
 func TestEndpointGrants_NameTheResource(t *testing.T) {
 	const secretARN = "arn:aws:secretsmanager:eu-west-1:222222222222:secret:erp"
@@ -18,10 +19,10 @@ func TestEndpointGrants_NameTheResource(t *testing.T) {
 		want   []string
 	}{
 		{"latest version of a function", flow.Lambda, "f:$LATEST", []string{"arn:aws:lambda:REGION:ACCOUNT:function:f:$LATEST"}},
-		{"queue in GovCloud", flow.SQS, "https://sqs.us-gov-west-1.amazonaws.com/222222222222/q", []string{"arn:aws:sqs:us-gov-west-1:222222222222:q"}},
-		{"queue by its older URL", flow.SQS, "https://eu-west-1.queue.amazonaws.com/222222222222/q", []string{"arn:aws:sqs:eu-west-1:222222222222:q"}},
-		{"queue with the region in its path", flow.SQS, "http://localhost:4566/queue/us-east-1/000000000000/q", []string{"arn:aws:sqs:us-east-1:000000000000:q"}},
-		{"queue named like a region", flow.SQS, "http://localhost:4566/000000000000/eu-west-1.fifo", []string{"arn:aws:sqs:REGION:000000000000:eu-west-1.fifo"}},
+		{"queue in GovCloud", "sqs", "https://sqs.us-gov-west-1.amazonaws.com/222222222222/q", []string{"arn:aws:sqs:us-gov-west-1:222222222222:q"}},
+		{"queue by its older URL", "sqs", "https://eu-west-1.queue.amazonaws.com/222222222222/q", []string{"arn:aws:sqs:eu-west-1:222222222222:q"}},
+		{"queue with the region in its path", "sqs", "http://localhost:4566/queue/us-east-1/000000000000/q", []string{"arn:aws:sqs:us-east-1:000000000000:q"}},
+		{"queue named like a region", "sqs", "http://localhost:4566/000000000000/eu-west-1.fifo", []string{"arn:aws:sqs:REGION:000000000000:eu-west-1.fifo"}},
 		{"whole bucket", flow.S3, "archive", []string{"arn:aws:s3:::archive/*"}},
 		{"wildcards in a prefix stay text", flow.S3, "archive/a*b?/${{c}}", []string{"arn:aws:s3:::archive/a${*}b${?}/${$}{c}/*"}},
 		{"secret by its whole or partial ARN", flow.HTTP, "https://erp.example", []string{secretARN, secretARN + "-??????"}},

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/debatch/debatch/internal/connector/iam"
 )
 
 //go:generate go test ../../infra -run TestSkeleton_IsUpToDate -update
@@ -85,7 +87,7 @@ func (c *Config) Template(p Plain, codeFolder string) ([]byte, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	values, err := c.Values(p.Options, Place{
+	values, err := c.Values(p.Options, iam.Stack{
 		Partition: ref("AWS::Partition"), Region: ref("AWS::Region"), Account: ref("AWS::AccountId"), StackID: ref("AWS::StackId"),
 		Bucket: ref(BucketID),
 	})

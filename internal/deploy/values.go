@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/debatch/debatch/internal/connector/iam"
+	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/statemachines"
 )
 
@@ -33,7 +35,7 @@ type Values struct {
 	XMLSeconds          float64 // zero if there is no XML function
 
 	// Grants are what the flows need, by function or person.
-	Grants map[string][]Grant `json:"-"`
+	Grants map[string][]iam.Grant `json:"-"`
 }
 
 // Description is that of a stack that holds only debatch.
@@ -45,27 +47,8 @@ const (
 	BucketID = "DebatchBucket"
 )
 
-// Place is where a stack is. Each field stands for something that only CloudFormation knows.
-type Place struct {
-	Partition, Region, Account, StackID string
-	// Bucket is the name of the stack's bucket, if it makes one.
-	Bucket string
-}
-
-// ARN names a resource in the stack's own account and region.
-func (p Place) ARN(service, resource string) string {
-	return p.arnIn(service, p.Region, p.Account, resource)
-}
-
-// S3ARN names a bucket, or objects in it.
-func (p Place) S3ARN(path string) string { return p.arnIn("s3", "", "", path) }
-
-func (p Place) arnIn(service, region, account, resource string) string {
-	return strings.Join([]string{"arn", p.Partition, service, region, account, resource}, ":")
-}
-
 // Values checks the options, and works out what they and the config mean for a stack.
-func (c *Config) Values(o Options, at Place) (Values, error) {
+func (c *Config) Values(o Options, at iam.Stack) (Values, error) {
 	if err := o.complete(); err != nil {
 		return Values{}, err
 	}
@@ -73,10 +56,11 @@ func (c *Config) Values(o Options, at Place) (Values, error) {
 		at.Bucket = o.Bucket
 	}
 	var inboxes, sources []string
+	buckets := s3.Sources(&c.Config)
 	for _, name := range c.Names() {
 		inboxes = append(inboxes, "s3://"+at.Bucket+"/inbox/"+name+"/")
-		switch from := c.Flows[name].From; {
-		case from == nil:
+		switch from, inBucket := buckets[name]; {
+		case !inBucket:
 		case from.Bucket == o.Bucket:
 			return Values{}, fmt.Errorf("flow %s takes its files from the stack's own bucket: remove from, and upload to inbox/%[1]s/", name)
 		default:
@@ -153,7 +137,7 @@ var plainStart = regexp.MustCompile(`^[\w./-]*`)
 // sourcePattern may let through more than the flows take. The shard function has the last word.
 func (c *Config) sourcePattern() any {
 	var buckets, prefixes []string
-	for _, source := range c.Sources() {
+	for _, source := range s3.Sources(&c.Config) {
 		buckets, prefixes = append(buckets, source.Bucket), append(prefixes, plainStart.FindString(source.Prefix))
 	}
 	if buckets == nil {

@@ -17,7 +17,7 @@ func (e Endpoint) String() string {
 	switch {
 	case e.IsReference():
 		return e.Target
-	case e.Scheme == HTTP:
+	case e.IsURL():
 		shown, secret := e.cutAtSecret()
 		if secret != "" {
 			shown += Hidden
@@ -30,6 +30,12 @@ func (e Endpoint) String() string {
 	default:
 		return string(e.Scheme) + ":" + e.Target
 	}
+}
+
+// IsURL reports whether the target is the whole address: a URL whose scheme starts with the endpoint's.
+func (e Endpoint) IsURL() bool {
+	word, _, found := strings.Cut(e.Target, "://")
+	return e.Scheme == HTTP || found && strings.HasPrefix(strings.ToLower(word), string(e.Scheme))
 }
 
 // IsReference reports whether the address is a URL that is kept in a secret or a variable.
@@ -48,7 +54,7 @@ var webhookPrefix = regexp.MustCompile(`(?i:hook)[^/]*/|/services/T[A-Z\d]+/B[A-
 func (e Endpoint) cutAtSecret() (shown, secret string) {
 	u, err := url.Parse(e.Target)
 	if err != nil {
-		return string(HTTP), ""
+		return string(e.Scheme), ""
 	}
 	u.User, u.RawQuery = nil, ""
 	address := u.String()

@@ -1,21 +1,21 @@
 package flow
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 )
 
-// Scheme is the kind of an endpoint.
+// Scheme names a connector, or a kind of built-in step.
 type Scheme string
 
-// The schemes.
+// The schemes that matter outside their connectors. Any other is named only by its own.
 const (
-	HTTP   Scheme = "http"   // Target is the URL, http or https, or the secret:NAME or env:NAME that holds it
-	Lambda Scheme = "lambda" // Target is a function's name or ARN
-	SQS    Scheme = "sqs"    // Target is a queue's URL
-	S3     Scheme = "s3"     // Target is bucket/prefix
-	Dir    Scheme = "dir"    // Target is a folder
-	Outbox Scheme = "outbox" // the engine's own outbox/<flow>/; no Target
+	HTTP   Scheme = "http"   // it gets a flow's headers, and its URL may be kept in a secret or a variable
+	Lambda Scheme = "lambda" // its calls take from the concurrency that a stack's own functions need
+	S3     Scheme = "s3"     // its Target lacks the two slashes of its address
+	Dir    Scheme = "dir"
+	Outbox Scheme = "outbox" // the default destination, which has no Target
 )
 
 // Endpoint is somewhere a document or a notice is sent. The zero value is nowhere.
@@ -28,7 +28,7 @@ type Endpoint struct {
 	Named *Named `json:"named,omitempty"`
 }
 
-// Named is what an entry of endpoints says besides its address.
+// Named is what a named endpoint, or a source, says besides its address.
 type Named struct {
 	Name string `json:"name"`
 	// What is zero here is taken from the flow.
@@ -37,14 +37,11 @@ type Named struct {
 	// Concurrency caps the calls under way at once, of all flows together.
 	Concurrency int `json:"concurrency,omitempty"`
 
-	Method  string            `json:"method,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"` // a template, secret:NAME or env:NAME
-	Auth    Auth              `json:"auth,omitzero"`
-	TLS     TLS               `json:"tls,omitzero"`
-	// File is the template of a document's path within a folder or bucket.
-	File string `json:"file,omitempty"`
-	// Inline sends a function or a queue the document itself, where it fits.
-	Inline bool `json:"inline,omitempty"`
+	// Options are its connector's own. The rest is what those have, or mean.
+	Options      json.RawMessage `json:"options,omitempty"`
+	Placeholders []string        `json:"placeholders,omitempty"`
+	References   []string        `json:"references,omitempty"` // each secret:NAME and env:NAME
+	OnlyAsStep   string          `json:"-"`                    // why it cannot be a destination
 }
 
 // Own returns the endpoint's own settings, which are zero unless it is named.
@@ -55,22 +52,15 @@ func (e Endpoint) Own() Named {
 	return *e.Named
 }
 
-// Placeholders lists those in the endpoint's address, file name and headers.
+// TakesHeaders reports whether the endpoint is sent its flow's headers. A named one has only its own.
+func (e Endpoint) TakesHeaders() bool { return e.Scheme == HTTP && e.Named == nil }
+
+// Placeholders lists those in the endpoint's address and options.
 func (e Endpoint) Placeholders() []string {
-	own := e.Own()
-	names := append(Template(e.Target).Names(), Template(own.File).Names()...)
-	for _, value := range own.Headers {
-		names = append(names, Template(value).Names()...)
-	}
-	return names
+	return append(Template(e.Target).Names(), e.Own().Placeholders...)
 }
 
 // Uses reports whether the endpoint has a placeholder, so that a caller can avoid looking up its value.
 func (e Endpoint) Uses(placeholder string) bool {
 	return slices.Contains(e.Placeholders(), placeholder)
-}
-
-// FilePrefix is what the path of every file that a folder or bucket is given starts with.
-func (e Endpoint) FilePrefix() string {
-	return Template(Folder(e.Target) + e.Own().File).Prefix()
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/aws/smithy-go"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
 )
 
 // unknownCredentials are the services' several names for a key that they do not accept.

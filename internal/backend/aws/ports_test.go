@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
+	"github.com/debatch/debatch/internal/aws/sdk/sdktest"
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -27,7 +28,7 @@ func TestOnDemand(t *testing.T) {
 		{name: "no credentials suspend with advice", unset: "AWS_ACCESS_KEY_ID", advice: "set AWS_PROFILE"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			remote := &OnDemand{}
+			remote := OnDemand()
 			sdktest.Serve(t, func(w http.ResponseWriter, r *http.Request) {
 				switch r.Method {
 				case http.MethodHead:
@@ -39,7 +40,7 @@ func TestOnDemand(t *testing.T) {
 			if c.unset != "" {
 				t.Setenv(c.unset, "")
 			}
-			reply, callErr := remote.Call(t.Context(), call)
+			reply, callErr := s3.Kind.New(remote).Call(t.Context(), call)
 			secret, secretErr := remote.Secret(t.Context(), "erp")
 			if c.advice == "" {
 				if reply.String() != "stored as s3://out/orders/A/1.xml" || secret != "token" {

@@ -12,10 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
+	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
-	"github.com/debatch/debatch/internal/flow"
 )
 
 // sourceStart is the time from which the files in a flow's source count. It is a stored format.
@@ -29,7 +29,7 @@ var sourceStarts = store.List[sourceStart]{Partition: "sources"}
 // Sources gives the flows' sources their starts. Each starts with the deploy that first named it,
 // so a bucket's history is not delivered. The table remembers that, so neither a later deploy nor
 // a stack that adopts the table misses a file.
-func Sources(cfg aws.Config, stack string, table port.Table, byFlow map[string]flow.Source) bucket.Sources {
+func Sources(cfg aws.Config, stack string, table port.Table, byFlow map[string]s3.Source) bucket.Sources {
 	var known sync.Map
 	return bucket.Sources{ByFlow: byFlow, Since: func(ctx context.Context, name string) (time.Time, error) {
 		if since, found := known.Load(name); found {

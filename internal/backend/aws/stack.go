@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 

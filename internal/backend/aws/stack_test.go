@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
+	"github.com/debatch/debatch/internal/aws/sdk/sdktest"
 )
 
 func describing(status string, outputs ...string) http.HandlerFunc {

@@ -1,4 +1,4 @@
-// Package dir is the endpoint that writes files: dir:PATH, and an embedded store's outbox.
+// Package dir is the connector of folders on this machine.
 package dir
 
 import (
@@ -10,19 +10,25 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/debatch/debatch/internal/connector/dir/watch"
+	"github.com/debatch/debatch/internal/connector/files"
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/outfile"
 )
 
-// Kind is dir:PATH. A function's disk does not last, so a stack has none.
-var Kind = outbound.Kind{
-	Scheme: flow.Dir, Prefixes: []string{"dir"}, Form: "dir:PATH", Parse: parse, Copies: true, LocalOnly: true,
-	New: func(outbound.Env) outbound.Caller { return folders{} },
-}
+// Scheme is that of a folder.
+const Scheme flow.Scheme = "dir"
 
-// OutboxKind is the default destination, which each backend keeps in its own storage.
-var OutboxKind = outbound.Kind{Scheme: flow.Outbox, Copies: true}
+// Kind is dir:PATH.
+var Kind = spec.Kind{
+	Scheme: Scheme, Prefixes: []string{"dir"}, Form: "dir:PATH", Parse: parse, Options: files.Options{}, New: newCaller, Copies: true, Local: true,
+	Source: spec.Source{
+		Form: "dir:PATH", Parse: watch.Parse, Options: watch.Options{}, Settle: defaultSettle,
+		Feeds: feeds, Same: outfile.SameFolder, New: watch.New,
+	},
+}
 
 func parse(_, path string) (string, error) {
 	if path == "" || path[0] == '~' || path[0] == ' ' {
@@ -31,31 +37,22 @@ func parse(_, path string) (string, error) {
 	return path, nil
 }
 
-// Outbox returns a caller for flow.Outbox that writes under folder/<flow>/.
-func Outbox(folder string) outbound.Caller { return outbox(folder) }
-
-type outbox string
-
-func (o outbox) Call(ctx context.Context, call outbound.Call) (outbound.Receipt, error) {
-	return write(ctx, filepath.Join(string(o), call.Flow.Name), call)
+func newCaller(spec.Env) outbound.Caller {
+	return outbound.CallerFunc(func(ctx context.Context, call outbound.Call) (outbound.Receipt, error) {
+		return Write(ctx, call.ExpandPath(call.Endpoint.Target), call)
+	})
 }
 
-// folders is the caller for dir:.
-type folders struct{}
-
-func (folders) Call(ctx context.Context, call outbound.Call) (outbound.Receipt, error) {
-	return write(ctx, call.ExpandPath(call.Endpoint.Target), call)
-}
-
-func write(ctx context.Context, folder string, call outbound.Call) (outbound.Receipt, error) {
+// Write stores a call's document under a folder.
+func Write(ctx context.Context, folder string, call outbound.Call) (outbound.Receipt, error) {
 	body, err := call.Body.Reader(ctx)
 	if err != nil {
 		return outbound.Receipt{}, err
 	}
 	defer body.Close()
 
-	path := filepath.Join(folder, filepath.FromSlash(call.Path()))
-	err = outfile.PublishDurably(path, call.Owner(), body.CopyTo)
+	path := filepath.Join(folder, filepath.FromSlash(files.Path(call)))
+	err = outfile.PublishDurably(path, files.Owner(call), body.CopyTo)
 	other, taken := errors.AsType[*outfile.ExistsError](err)
 	switch {
 	case err == nil:
@@ -63,9 +60,9 @@ func write(ctx context.Context, folder string, call outbound.Call) (outbound.Rec
 	case body.Fault() != nil:
 		return outbound.Receipt{}, body.Fault()
 	case taken && other.Unmarked:
-		return outbound.Receipt{}, &outbound.Failure{Cause: "a file that may be another message's is in the way", Detail: err.Error() + call.NameAdvice()}
+		return outbound.Receipt{}, &outbound.Failure{Cause: "a file that may be another message's is in the way", Detail: err.Error() + files.NameAdvice(call)}
 	case taken:
-		return outbound.Receipt{}, &outbound.Failure{Cause: "a file with other content is in the way", Detail: err.Error() + call.NameAdvice()}
+		return outbound.Receipt{}, &outbound.Failure{Cause: "a file with other content is in the way", Detail: err.Error() + files.NameAdvice(call)}
 	default:
 		return outbound.Receipt{}, fileFailure(err)
 	}

@@ -1,4 +1,4 @@
-// Package http is the endpoint that sends a document to a URL.
+// Package http is the connector that sends a document to a URL.
 package http
 
 import (
@@ -8,9 +8,12 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
+
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/secret"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -18,9 +21,9 @@ import (
 const maxDrainBytes = 256 << 10
 
 // Kind is an http or https URL, or the secret or variable that holds one.
-var Kind = outbound.Kind{
+var Kind = spec.Kind{
 	Scheme: flow.HTTP, Prefixes: []string{"http", "https", "env", "secret"}, Form: "https://HOST/PATH",
-	Parse: parse, Replies: true, New: newCaller,
+	Parse: parse, Options: Options{}, Check: check, New: newCaller, Grant: signedGrant, Replies: true,
 }
 
 func parse(address, rest string) (string, error) {
@@ -41,15 +44,15 @@ func IsURL(text string) bool {
 
 // caller uses bare transports, which follow no redirect.
 type caller struct {
-	secrets *secrets
+	env     spec.Env
+	secrets *secret.Cache
 	pools   pools
 	tokens  tokens
-	sign    func(*http.Request, string, flow.AWS) error
-	now     func() time.Time
+	signer  *v4.Signer
 }
 
-func newCaller(env outbound.Env) outbound.Caller {
-	return &caller{secrets: &secrets{Env: env, cache: map[string]cachedSecret{}}, sign: env.Sign, now: env.Now}
+func newCaller(env spec.Env) outbound.Caller {
+	return &caller{env: env, secrets: secret.NewCache(env), signer: v4.NewSigner()}
 }
 
 // Close closes the connections that are kept for reuse.
@@ -59,17 +62,17 @@ func (c *caller) Close() { c.pools.close() }
 type exchange struct {
 	*caller
 	call outbound.Call
-	own  flow.Named
+	own  Options
 	// values holds what each of the call's secret: and env: settings stands for.
-	values    values
+	values    secret.Values
 	sensitive []string
 	token     string // the OAuth2 token that was last sent
 	pool      *pool  // of the server that was last called
 }
 
 func (c *caller) Call(ctx context.Context, call outbound.Call) (receipt outbound.Receipt, err error) {
-	x := &exchange{caller: c, call: call, own: call.Endpoint.Own()}
-	if x.values, err = c.secrets.resolve(ctx, x.references()); err != nil {
+	x := &exchange{caller: c, call: call, own: optionsOf(call.Endpoint)}
+	if x.values, err = c.secrets.Resolve(ctx, x.references()); err != nil {
 		return receipt, err
 	}
 	defer func() {
@@ -93,7 +96,7 @@ func (c *caller) Call(ctx context.Context, call outbound.Call) (receipt outbound
 		denied := response.StatusCode == http.StatusUnauthorized || response.StatusCode == http.StatusForbidden
 		if denied || call.Endpoint.IsReference() && !failure.Temporary {
 			// A value that the cache kept past its rotation must not suspend a message.
-			failure.Temporary = c.secrets.mayHaveChanged(ctx, x.values)
+			failure.Temporary = c.secrets.MayHaveChanged(ctx, x.values)
 		}
 		if denied && x.own.TLS.Cert != "" {
 			x.pool.retire() // the server may have changed how it asks for the certificate

@@ -35,7 +35,7 @@ type grant struct {
 // accessToken returns a token other than the one that this exchange has had refused.
 func (x *exchange) accessToken(ctx context.Context) (string, error) {
 	settings := x.own.Auth.OAuth2
-	key, err := json.Marshal([]any{x.own.Name, settings})
+	key, err := json.Marshal([]any{x.call.Endpoint.Own().Name, settings})
 	if err != nil {
 		return "", err
 	}
@@ -48,20 +48,20 @@ func (x *exchange) accessToken(ctx context.Context) (string, error) {
 		return "", ctx.Err()
 	}
 
-	id, secret := x.values.of(settings.ClientID), x.values.of(settings.ClientSecret)
+	id, secret := x.values.Of(settings.ClientID), x.values.Of(settings.ClientSecret)
 	pair := url.QueryEscape(id) + ":" + url.QueryEscape(secret)
 	x.sensitive = append(x.sensitive, secret, base64.StdEncoding.EncodeToString([]byte(pair)))
 	if g.config == nil || g.config.ClientID != id || g.config.ClientSecret != secret {
 		g.config, g.token = clientConfig(settings, id, secret), ""
 	}
-	if g.token == "" || g.token == x.token || !g.renewAt.IsZero() && !x.now().Before(g.renewAt) {
+	if g.token == "" || g.token == x.token || !g.renewAt.IsZero() && !x.env.Now().Before(g.renewAt) {
 		g.token = ""
 		err = x.fetchToken(ctx, g)
 	}
 	return g.token, err
 }
 
-func clientConfig(settings *flow.OAuth2, id, secret string) *clientcredentials.Config {
+func clientConfig(settings *OAuth2, id, secret string) *clientcredentials.Config {
 	config := &clientcredentials.Config{
 		ClientID: id, ClientSecret: secret, TokenURL: settings.TokenURL, Scopes: settings.Scopes, EndpointParams: url.Values{},
 	}
@@ -88,13 +88,13 @@ func (x *exchange) fetchToken(ctx context.Context, g *grant) error {
 	if err != nil {
 		return x.tokenFailure(ctx, err)
 	}
-	if !flow.ValidHeaderValue(token.AccessToken) {
+	if !validHeaderValue(token.AccessToken) {
 		return &outbound.Failure{Cause: noToken + "the reply is not a token", Temporary: true}
 	}
 	g.token, g.renewAt = token.AccessToken, time.Time{}
 	if !token.Expiry.IsZero() {
 		life := time.Until(token.Expiry)
-		g.renewAt = x.now().Add(life - min(renewEarly, life/4))
+		g.renewAt = x.env.Now().Add(life - min(renewEarly, life/4))
 	}
 	return nil
 }
@@ -151,7 +151,7 @@ func (x *exchange) tokenFailure(ctx context.Context, err error) error {
 	}
 	return &outbound.Failure{
 		Cause: noToken + status(refused.Response), Detail: server + ": " + x.hide(text[:min(len(text), outbound.MaxDetailBytes)]),
-		Temporary:  mayPass(err) || x.secrets.mayHaveChanged(ctx, x.values),
-		RetryAfter: retryAfter(refused.Response.Header.Get("Retry-After"), x.now()),
+		Temporary:  mayPass(err) || x.secrets.MayHaveChanged(ctx, x.values),
+		RetryAfter: retryAfter(refused.Response.Header.Get("Retry-After"), x.env.Now()),
 	}
 }

@@ -33,7 +33,7 @@ var ipAddress = regexp.MustCompile(`(\d+(\.\d+){3}|\[[\da-f:]+(%\w+)?\])(:\d+)?`
 func (x *exchange) sensitiveValues() []string {
 	plain := slices.Clone(x.sensitive)
 	for name, setting := range x.headers() {
-		value := x.values.of(setting)
+		value := x.values.Of(setting)
 		switch name = http.CanonicalHeaderKey(name); {
 		case flow.IsReference(setting):
 			plain = append(plain, value)
@@ -67,7 +67,7 @@ func (x *exchange) sensitiveValues() []string {
 // addressValues returns the parts of the call's URL that its endpoint's String leaves out.
 func (x *exchange) addressValues() []string {
 	e := x.call.Endpoint
-	e.Target, e.Private = x.values.of(e.Target), e.Private || e.IsReference()
+	e.Target, e.Private = x.values.Of(e.Target), e.Private || e.IsReference()
 	values := queryValues(e.Target)
 	if u, err := url.Parse(e.Target); err == nil && x.call.Endpoint.IsReference() {
 		values = append(values, u.Host, u.Hostname())

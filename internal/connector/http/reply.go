@@ -59,7 +59,7 @@ func (x *exchange) refusal(response *http.Response) *outbound.Failure {
 	switch code := response.StatusCode; {
 	case isTemporary(code):
 		failure.Temporary = true
-		failure.RetryAfter = retryAfter(response.Header.Get("Retry-After"), x.now())
+		failure.RetryAfter = retryAfter(response.Header.Get("Retry-After"), x.env.Now())
 	case code/100 == 3:
 		failure.Detail = "redirects are not followed: put the final URL in the flow"
 		// Where a secret address has moved to is a secret too.

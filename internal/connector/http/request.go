@@ -2,7 +2,6 @@ package http
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/secret"
 	"github.com/debatch/debatch/internal/flow"
 )
 
@@ -24,14 +24,17 @@ const smallBodyBytes = 32 << 10
 // from another party's notify URL.
 func (x *exchange) headers() map[string]string {
 	call := x.call
-	if !call.Notice || call.Endpoint.Named != nil {
-		return call.Flow.HeadersFor(call.Endpoint)
+	if !call.Endpoint.TakesHeaders() {
+		return x.own.Headers
+	}
+	if !call.Notice {
+		return call.Flow.Headers
 	}
 	others := *call.Flow
 	others.Notify = flow.Endpoint{}
 	var origins []string
 	for _, e := range others.Endpoints() {
-		if e.Scheme == flow.HTTP && e.Named == nil {
+		if e.TakesHeaders() {
 			origins = append(origins, server(*e))
 		}
 	}
@@ -66,19 +69,19 @@ func (x *exchange) address() (string, error) {
 	if !flow.IsReference(setting) {
 		return x.call.ExpandURL(setting)
 	}
-	address := x.values.of(setting)
+	address := x.values.Of(setting)
 	var fault string
 	switch {
 	case !IsURL(address):
 		fault = "write it as https://HOST/PATH, with no quotes, and percent-encode spaces and a password's punctuation"
 	case slices.ContainsFunc(flow.Template(address).Names(), func(name string) bool { return !slices.Contains(hiddenPlaceholders, name) }):
 		fault = "its only placeholders may be {key}, {flow}, {batch} and {id}: put any other in a header"
-	case x.own.TLS != flow.TLS{} && x.own.Auth.OAuth2 == nil && !strings.HasPrefix(strings.ToLower(address), "https:"):
+	case x.own.TLS != TLS{} && x.own.Auth.OAuth2 == nil && !strings.HasPrefix(strings.ToLower(address), "https:"):
 		fault = "the endpoint has tls, so make it an https URL"
 	default:
 		return x.call.ExpandURL(address)
 	}
-	return "", &outbound.Failure{Cause: describe(setting) + " is not a URL that can be called", Detail: fault + ", and resume"}
+	return "", &outbound.Failure{Cause: secret.Describe(setting) + " is not a URL that can be called", Detail: fault + ", and resume"}
 }
 
 // newRequest returns the request with no body and no login.
@@ -87,7 +90,7 @@ func (x *exchange) newRequest(ctx context.Context) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, cmp.Or(x.own.Method, http.MethodPost), address, nil)
+	request, err := http.NewRequestWithContext(ctx, x.own.method(), address, nil)
 	if err != nil {
 		return nil, &outbound.Failure{Cause: "the URL is not valid"} // err would show it
 	}
@@ -114,10 +117,10 @@ func (x *exchange) newRequest(ctx context.Context) (*http.Request, error) {
 }
 
 func (x *exchange) headerValue(setting string) (string, error) {
-	value := x.values.of(setting)
+	value := x.values.Of(setting)
 	switch {
-	case flow.IsReference(setting) && !flow.ValidHeaderValue(value):
-		return "", &outbound.Failure{Cause: describe(setting) + " cannot be a header", Detail: "make it one line of text, and resume"}
+	case flow.IsReference(setting) && !validHeaderValue(value):
+		return "", &outbound.Failure{Cause: secret.Describe(setting) + " cannot be a header", Detail: "make it one line of text, and resume"}
 	case flow.IsReference(setting) || x.call.Endpoint.Named == nil:
 		return value, nil
 	}

@@ -10,26 +10,76 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 
+	"github.com/debatch/debatch/internal/connector/secret"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/option"
 )
 
 var tlsVersions = map[string]uint16{"1.2": tls.VersionTLS12, "1.3": tls.VersionTLS13}
 
-// CheckTLS finds the faults in those of the settings that are PEM text.
-func CheckTLS(settings flow.TLS) error {
-	if flow.IsReference(settings.CA) {
-		settings.CA = ""
+// TLS is how an endpoint's connections are secured.
+type TLS struct {
+	// A private CA and a client certificate. Each is secret:NAME, env:NAME, or the PEM text that
+	// its file had when the config was read.
+	CA   string `json:"ca,omitempty" yaml:"ca"`
+	Cert string `json:"cert,omitempty" yaml:"cert"`
+	Key  string `json:"key,omitempty" yaml:"key"`
+	// Version is empty for whichever the server needs.
+	Version string `json:"version,omitempty" yaml:"version" oneof:"1.2 1.3"`
+}
+
+// Check reads the files that are named, and finds the faults in their text.
+func (t *TLS) Check(at option.Setting) error {
+	if err := cmp.Or(loadPEM(at.Key("ca"), &t.CA), loadPEM(at.Key("cert"), &t.Cert), loadPEM(at.Key("key"), &t.Key)); err != nil {
+		return err
 	}
-	if flow.IsReference(settings.Cert) || flow.IsReference(settings.Key) {
-		settings.Cert = ""
+	if t.Key != "" && t.Cert == "" {
+		return errors.New("tls needs cert: add it")
 	}
-	_, err := tlsConfig(settings, false)
+	t.Key = cmp.Or(t.Key, t.Cert) // one file may hold both
+	known := *t
+	if flow.IsReference(t.CA) {
+		known.CA = ""
+	}
+	if flow.IsReference(t.Cert) || flow.IsReference(t.Key) {
+		known.Cert = ""
+	}
+	_, err := tlsConfig(known, false)
 	return err
 }
 
-func tlsConfig(pem flow.TLS, publicToo bool) (*tls.Config, error) {
+// loadPEM replaces a file's path by its text. It leaves env:NAME and secret:NAME as they are.
+func loadPEM(at option.Setting, setting *string) error {
+	path := *setting
+	switch {
+	case at == nil:
+		return nil
+	case flow.IsReference(path):
+		return secret.Check(at, at.Name(), path)
+	case strings.Contains(path, "-----"):
+		return at.Errorf("%s takes a file's path, env:NAME or secret:NAME, and not the PEM text itself", at.Name())
+	case !filepath.IsAbs(path):
+		// An error names a file beside the config as briefly as the user would.
+		working, _ := os.Getwd()
+		path = strings.TrimPrefix(filepath.Join(at.Dir(), path), working+string(filepath.Separator))
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return at.Errorf("read %s: %w", at.Name(), err)
+	}
+	if len(content) == 0 {
+		return at.Errorf("%s is empty", path)
+	}
+	*setting = strings.TrimPrefix(string(content), "\ufeff")
+	return nil
+}
+
+func tlsConfig(pem TLS, publicToo bool) (*tls.Config, error) {
 	config := &tls.Config{
 		ClientSessionCache: tls.NewLRUClientSessionCache(0),
 		MinVersion:         tlsVersions[pem.Version],

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
-	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/connector/secret"
 )
 
 // pools keeps connections by server and tls setting, so that one that was opened with an
@@ -23,14 +23,14 @@ type pools struct {
 
 type poolKey struct {
 	origin   string
-	settings flow.TLS
+	settings TLS
 	// publicToo trusts the system's CAs as well as a private one, since a token server is often another party's.
 	publicToo bool
 }
 
 // pool is the connections to one server, and what has been learnt of how it must be called.
 type pool struct {
-	pem    flow.TLS
+	pem    TLS
 	config *tls.Config
 
 	choosing  chan struct{}             // a lock that a call can give up waiting for
@@ -43,9 +43,9 @@ type transport struct {
 	renegotiates bool // the server may do so, once it has seen a request
 }
 
-func (ps *pools) get(server *url.URL, settings flow.TLS, v values, publicToo bool) (*pool, error) {
+func (ps *pools) get(server *url.URL, settings TLS, v secret.Values, publicToo bool) (*pool, error) {
 	key, pem := poolKey{origin(server), settings, publicToo}, settings
-	pem.CA, pem.Cert, pem.Key = v.of(settings.CA), v.of(settings.Cert), v.of(settings.Key)
+	pem.CA, pem.Cert, pem.Key = v.Of(settings.CA), v.Of(settings.Cert), v.Of(settings.Key)
 	ps.mu.Lock()
 	defer ps.mu.Unlock()
 	if p := ps.byKey[key]; p != nil && p.pem == pem && !p.retired.Load() {

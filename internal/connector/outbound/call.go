@@ -66,6 +66,11 @@ type Caller interface {
 	Call(ctx context.Context, call Call) (Receipt, error)
 }
 
+// CallerFunc is a function as a Caller.
+type CallerFunc func(context.Context, Call) (Receipt, error)
+
+func (f CallerFunc) Call(ctx context.Context, call Call) (Receipt, error) { return f(ctx, call) }
+
 // How much of a failure's text is kept.
 const (
 	MaxCauseBytes  = 300

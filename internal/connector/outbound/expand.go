@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -103,33 +102,4 @@ func (call Call) ExpandPath(template string) string {
 		}
 	}
 	return strings.Join(elements, "/")
-}
-
-// Path is where the body goes within a folder or under a bucket's prefix, with slashes.
-func (call Call) Path() string {
-	switch name := call.Endpoint.Own().File; {
-	case name != "":
-		return call.ExpandPath(name)
-	case call.Folder == "":
-		return call.File
-	default:
-		return outfile.Escape(call.Folder) + "/" + call.File
-	}
-}
-
-// Owner is what a file or object is marked with, so that another message with the same name and
-// content is not taken for a repeat. It is empty where no two messages can have one name.
-func (call Call) Owner() string {
-	if call.Endpoint.Own().File == "" || slices.Contains(flow.Template(call.Endpoint.Own().File).Names(), flow.PlaceID) {
-		return ""
-	}
-	return call.Facts.ID
-}
-
-// NameAdvice is what to add to the failure of a call whose name is taken.
-func (call Call) NameAdvice() string {
-	if call.Owner() == "" {
-		return ""
-	}
-	return ". If two messages get this name, add {id} to the endpoint's name"
 }

@@ -14,10 +14,9 @@ import (
 	"github.com/debatch/debatch/internal/backend/local/disk"
 	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/connector"
-	"github.com/debatch/debatch/internal/connector/dir"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/task"
-	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/libxml"
@@ -54,9 +53,7 @@ func start(t *testing.T, settings task.Settings) *embedded {
 	must(t, err)
 	xml := libxml.NewPool()
 	t.Cleanup(xml.Close)
-	schemes := step.Callers(xml)
-	schemes[flow.Outbox] = dir.Outbox(store.Outbox())
-	router := connector.New(connector.Options{Schemes: schemes})
+	router := connector.New(connector.Options{Env: spec.Env{Outbox: store.Outbox()}, Schemes: step.Callers(xml)})
 	l := &embedded{store: store, log: slog.New(slog.NewTextHandler(t.Output(), nil))}
 	l.engine, err = store.Engine(settings, router, l.log)
 	must(t, err)

@@ -9,7 +9,6 @@ import (
 	"github.com/debatch/debatch/internal/backend/local"
 	"github.com/debatch/debatch/internal/backend/local/disk"
 	"github.com/debatch/debatch/internal/connector"
-	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step"
@@ -18,10 +17,9 @@ import (
 
 // newRouter calls all that an embedded engine can. The caller must close it.
 func newRouter(store *local.Store, xml *libxml.Pool) *connector.Router {
-	remote := &aws.OnDemand{}
-	schemes := step.Callers(xml)
-	schemes[flow.Outbox], schemes[flow.S3] = dir.Outbox(store.Outbox()), remote
-	return connector.New(connector.Options{Schemes: schemes, Secret: remote.Secret, Sign: remote.Sign})
+	env := aws.OnDemand()
+	env.Outbox = store.Outbox()
+	return connector.New(connector.Options{Env: env, Schemes: step.Callers(xml)})
 }
 
 // checkEmbedded refuses a flow that this machine cannot run.

@@ -14,6 +14,7 @@ import (
 	"github.com/debatch/debatch/internal/biztalk"
 	"github.com/debatch/debatch/internal/biztalk/importer"
 	"github.com/debatch/debatch/internal/connector"
+	"github.com/debatch/debatch/internal/connector/dir"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/step/libxml"
 )
@@ -78,7 +79,7 @@ func importApplication(ctx context.Context, dir, out string, options importer.Op
 }
 
 func checkImport(out, folders string) error {
-	if e, err := connector.Parse(folders); folders != importer.KeepFolders && (err != nil || e.Scheme != flow.Dir && e.Scheme != flow.S3) {
+	if e, err := connector.Parse(folders); folders != importer.KeepFolders && (err != nil || e.Scheme != dir.Scheme && e.Scheme != flow.S3) {
 		return usagef("--folders cannot be %q: use dir:PATH, s3://BUCKET/PREFIX or keep", folders)
 	}
 	entries, err := os.ReadDir(out)

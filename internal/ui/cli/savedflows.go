@@ -63,7 +63,7 @@ func (r savedFlows) save(ctx context.Context, objects port.Objects) error {
 
 func mayHoldSecret(address string) bool {
 	to, err := connector.Parse(address)
-	if err != nil || to.Scheme != flow.HTTP || to.IsReference() {
+	if err != nil || !to.IsURL() || to.IsReference() {
 		return false
 	}
 	u, err := url.Parse(to.Target)
@@ -146,7 +146,7 @@ func (r savedFlows) config(asked string, hasWork func(flow string) bool) (flow.C
 // withFoldersUnder keeps a convoy in one folder, wherever a later run is started.
 func withFoldersUnder(dir string, f *flow.Flow) *flow.Flow {
 	for _, e := range f.Endpoints() {
-		if e.Scheme == flow.Dir && !filepath.IsAbs(e.Target) {
+		if connector.KindOf(e.Scheme).Local && !filepath.IsAbs(e.Target) {
 			e.Target = filepath.Join(string(flow.Literal(dir)), e.Target)
 		}
 	}

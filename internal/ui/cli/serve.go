@@ -16,6 +16,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/debatch/debatch/internal/backend/aws"
 	"github.com/debatch/debatch/internal/backend/local"
 	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/connector"
@@ -23,6 +24,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/outfile"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/ui/service"
 )
@@ -95,7 +97,7 @@ func (o *serveOptions) serve(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	options := service.Options{Config: s.flags.Config, Load: s.reload, Reload: reload}
+	options := service.Options{Config: s.flags.Config, Load: s.reload, Reload: reload, Connectors: aws.OnDemand()}
 	if o.listener.Address != "" {
 		if err := o.listen(ctx); err != nil {
 			return usageError{err}
@@ -188,12 +190,13 @@ func (s *server) read(ctx context.Context) (*flow.Config, error) {
 func (s *server) checkSource(f *flow.Flow) error {
 	switch from := f.From; {
 	case from == nil:
-	case from.Dir == "":
+	case !connector.Polls(from.Scheme):
 		return usagef("flow %s takes its files from %s, which only a stack can watch: use dir:PATH, or deploy it", f.Name, from)
-	case flow.SameFolder(from.Dir, s.data):
-		return usagef("flow %s would take the store's own files from %s: give it a folder of its own", f.Name, from.Dir)
-	case s.flags.Config != "" && flow.SameFolder(from.Dir, filepath.Dir(s.flags.Config)) && from.Matches(filepath.Base(s.flags.Config)):
-		return usagef("flow %s would take the config itself from %s: give it a folder of its own, or a match", f.Name, from.Dir)
+	case !connector.KindOf(from.Scheme).Local:
+	case outfile.SameFolder(from.Target, s.data):
+		return usagef("flow %s would take the store's own files from %s: give it a folder of its own", f.Name, from.Target)
+	case s.flags.Config != "" && outfile.SameFolder(from.Target, filepath.Dir(s.flags.Config)) && from.Matches(filepath.Base(s.flags.Config)):
+		return usagef("flow %s would take the config itself from %s: give it a folder of its own, or a match", f.Name, from.Target)
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/debatch/debatch/internal/backend/aws"
 	"github.com/debatch/debatch/internal/config"
+	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/deploy"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/ui/terminal"
@@ -100,7 +101,7 @@ func (f templateFlags) run(ctx context.Context) error {
   aws s3 sync %s s3://BUCKET
   aws cloudformation deploy --stack-name %s --template-file %s --s3-bucket BUCKET --parameter-overrides CodeBucket=BUCKET --capabilities CAPABILITY_IAM
 `, terminal.ShellWord(f.out), terminal.ShellWord(cmp.Or(f.stack, defaultStack)), terminal.ShellWord(filepath.Join(f.out, deploy.TemplateFile)))
-	if f.Table != "" || len(c.Sources()) > 0 {
+	if f.Table != "" || len(s3.Sources(&c.Config)) > 0 {
 		fmt.Printf("  debatch attach --stack %s\n", terminal.ShellWord(cmp.Or(f.stack, defaultStack)))
 	}
 	return nil

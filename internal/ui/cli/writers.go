@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/debatch/debatch/internal/backend/local/inuse"
+	"github.com/debatch/debatch/internal/connector/dir/inuse"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 

@@ -11,12 +11,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/debatch/debatch/internal/backend/local"
-	"github.com/debatch/debatch/internal/backend/local/folder"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
 )
 
 // Options say what to serve.
 type Options struct {
+	// Connectors is what the flows' sources are lent.
+	Connectors spec.Env
 	// Listener is nil for a service that only watches folders.
 	Listener *Listener
 	// Config is the config's path, for people to read.
@@ -39,7 +41,7 @@ const uploadPatience = 10 * time.Second
 
 // Run serves until ctx is done, and the calls under way have ended.
 func Run(ctx context.Context, engine *local.Engine, flows Flows, o Options) error {
-	s := &service{Options: o, engine: engine, log: engine.Env.Log, folders: folder.Watchers{Engine: engine}}
+	s := &service{Options: o, engine: engine, log: engine.Env.Log, sources: local.Sources{Engine: engine, Env: o.Connectors}}
 	s.about = local.Service{PID: os.Getpid(), Started: time.Now().UTC(), Config: o.Config}
 	s.posts = engine.Status.Watch("", local.PartPosts)
 	metrics := newMetrics(engine)
@@ -61,7 +63,7 @@ func Run(ctx context.Context, engine *local.Engine, flows Flows, o Options) erro
 	s.reloadUntilDone(ctx)
 	s.log.Info("stopping, once the calls under way have ended")
 	err := group.Wait()
-	s.folders.Wait()
+	s.sources.Wait()
 	s.log.Info("stopped")
 	return err
 }
@@ -70,7 +72,7 @@ type service struct {
 	Options
 	engine  *local.Engine
 	log     *slog.Logger
-	folders folder.Watchers
+	sources local.Sources
 	about   local.Service
 	posts   *local.Watch
 }
@@ -79,7 +81,7 @@ func (s *service) follow(ctx context.Context, flows Flows) {
 	s.engine.Env.Reconfigure(flows.Config)
 	s.about.Flows = flows.Served
 	s.engine.Status.Describe(s.about)
-	s.folders.Follow(ctx)
+	s.sources.Follow(ctx)
 }
 
 func (s *service) reloadUntilDone(ctx context.Context) {

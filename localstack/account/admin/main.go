@@ -14,8 +14,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/debatch/debatch/internal/aws/sdk"
 	backend "github.com/debatch/debatch/internal/backend/aws"
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
 )
 
 func main() {

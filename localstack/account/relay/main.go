@@ -19,8 +19,8 @@ import (
 	"github.com/aws/aws-lambda-go/events"
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 

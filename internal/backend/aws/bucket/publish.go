@@ -16,8 +16,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 
@@ -32,15 +33,6 @@ const (
 	// maxRaces is how often a write is repeated after it collided with another.
 	maxRaces = 5
 )
-
-// ErrOccupied means that an object of that name exists with other content.
-var ErrOccupied = errors.New("an object with other content is already there")
-
-// SourceError is a failure to read the document, for which the destination is not to blame.
-type SourceError struct{ Err error }
-
-func (e *SourceError) Error() string { return e.Err.Error() }
-func (e *SourceError) Unwrap() error { return e.Err }
 
 // Publish puts a document in a bucket of any region, and never replaces an object.
 // It succeeds without writing if the same content is there already, and no other owner's.
@@ -97,7 +89,7 @@ func (c *Client) compare(ctx context.Context, at Location, body outbound.Body, o
 	}
 	other := head.Metadata[ownerMetadata]
 	if aws.ToInt64(head.ContentLength) != body.Size || owner != "" && other != "" && other != owner {
-		return ErrOccupied
+		return spec.ErrOccupied
 	}
 	sum, known := head.Metadata[hashMetadata]
 	if !known {
@@ -106,7 +98,7 @@ func (c *Client) compare(ctx context.Context, at Location, body outbound.Body, o
 		}
 	}
 	if sum != body.SHA256 {
-		return ErrOccupied
+		return spec.ErrOccupied
 	}
 	return nil
 }
@@ -134,7 +126,7 @@ func (c *Client) create(ctx context.Context, at Location, body outbound.Body, ow
 	etag, err := c.verify(ctx, source, body)
 	switch {
 	case err != nil:
-		return &SourceError{err}
+		return &spec.BodyError{Err: err}
 	case body.Size > copyPartBytes:
 		err = c.copyInParts(ctx, o, source, etag, body.Size)
 	default:
@@ -146,7 +138,7 @@ func (c *Client) create(ctx context.Context, at Location, body outbound.Body, ow
 		})
 	}
 	if sdk.Code(err) == "NoSuchKey" {
-		return &SourceError{readError(source, err)}
+		return &spec.BodyError{Err: readError(source, err)}
 	}
 	if err != nil {
 		return fmt.Errorf("write %s: %w", at, err)
@@ -176,7 +168,7 @@ func (c *Client) stream(ctx context.Context, o object, body outbound.Body) error
 	_, err := w.store(func(out io.Writer) error {
 		document, err := body.Reader(ctx)
 		if err != nil {
-			return &SourceError{err}
+			return &spec.BodyError{Err: err}
 		}
 		defer document.Close()
 		_, err = io.Copy(out, document)
@@ -184,7 +176,7 @@ func (c *Client) stream(ctx context.Context, o object, body outbound.Body) error
 		case w.err != nil:
 			return w.err
 		case err != nil:
-			return &SourceError{err}
+			return &spec.BodyError{Err: err}
 		}
 		return nil
 	})

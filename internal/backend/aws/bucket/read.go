@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 
@@ -161,16 +161,11 @@ func (r *reader) Close() error {
 // A refusal may hide that, but must not pass for it: the file would be given up as lost.
 func readError(at Location, err error) error {
 	switch {
-	case missing(err):
+	case sdk.Missing(err):
 		return fmt.Errorf("read %s: %w: %w", at, port.ErrNotFound, err)
 	case sdk.Code(err) == "AccessDenied":
 		return fmt.Errorf("read %s: not allowed, or missing: S3 tells which only with s3:ListBucket: %w", at, err)
 	default:
 		return fmt.Errorf("read %s: %w", at, err)
 	}
-}
-
-func missing(err error) bool {
-	code := sdk.Code(err)
-	return code == "NoSuchKey" || code == "NoSuchVersion" || code == "InvalidArgument" && strings.Contains(err.Error(), "version id")
 }

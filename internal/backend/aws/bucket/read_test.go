@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
+	"github.com/debatch/debatch/internal/aws/sdk/sdktest"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 

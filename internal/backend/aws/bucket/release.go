@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 
@@ -27,7 +28,7 @@ func (in *Inbox) Release(ctx context.Context, upload port.Upload) error {
 		return err
 	}
 	err = in.tag(ctx, at, upload.Version)
-	if err != nil && !missing(err) {
+	if err != nil && !sdk.Missing(err) {
 		return fmt.Errorf("tag %s: %w", at, err)
 	}
 	return nil

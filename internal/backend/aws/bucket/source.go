@@ -13,14 +13,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
+	s3source "github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/engine/port"
-	"github.com/debatch/debatch/internal/flow"
 )
 
 // Sources are the existing buckets that flows take files from. debatch only ever reads them.
 type Sources struct {
-	ByFlow map[string]flow.Source
+	ByFlow map[string]s3source.Source
 	// Since is the time from which the files in a flow's source count.
 	Since func(ctx context.Context, flow string) (time.Time, error)
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -42,7 +43,7 @@ func drop(t *testing.T, keys ...string) *Inbox {
 			http.ServeContent(w, r, "", deployed, strings.NewReader("x"))
 		}
 	}).Inbox("own").With(Sources{
-		ByFlow: map[string]flow.Source{"all": {Bucket: "drop"}, "orders": {Bucket: "drop", Prefix: "in/", Match: "*.xml"}},
+		ByFlow: map[string]s3.Source{"all": {Bucket: "drop"}, "orders": {Bucket: "drop", Prefix: "in/", Source: flow.Source{Match: "*.xml"}}},
 		Since:  func(context.Context, string) (time.Time, error) { return deployed, nil },
 	})
 }

@@ -19,8 +19,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/connector/outbound"
+	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 
@@ -220,7 +221,7 @@ func TestPlace(t *testing.T) {
 		{name: "it needs no right to list", body: same, statuses: map[string][]int{"head": {403}}, calls: "head copy", written: true},
 		{name: "a collision is retried", body: same, statuses: map[string][]int{"head": {404, 404}, "copy": {409}}, calls: "head copy head copy", written: true},
 		{name: "a race lost to the same content succeeds", body: same, statuses: map[string][]int{"head": {404}, "copy": {412}}, calls: "head copy head get"},
-		{name: "a race lost to other content fails", body: other, statuses: map[string][]int{"head": {404}, "copy": {412}}, calls: "head copy head get", want: ErrOccupied},
+		{name: "a race lost to other content fails", body: other, statuses: map[string][]int{"head": {404}, "copy": {412}}, calls: "head copy head get", want: spec.ErrOccupied},
 		{name: "what cannot be compared is not taken for the same", body: same, statuses: map[string][]int{"head": {403, 403}, "copy": {412}}, calls: "head copy head", status: 403},
 		{name: "a missing document is not found", body: same, statuses: map[string][]int{"head": {404}, "copy": {404}}, calls: "head copy", want: port.ErrNotFound},
 		{name: "a collision starts a copy in parts again", body: huge, statuses: map[string][]int{"head": {404, 404}, "complete": {409}}, calls: "head begin part complete abort head begin part complete", written: true},

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/debatch/debatch/internal/aws/sdk/sdktest"
 	"github.com/debatch/debatch/internal/backend/aws/dynamo"
-	"github.com/debatch/debatch/internal/backend/aws/sdk/sdktest"
 	"github.com/debatch/debatch/internal/backend/memory"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/testkit/enginetest"

@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/port/limit"
 )

@@ -12,10 +12,11 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/backend/aws"
 	"github.com/debatch/debatch/internal/backend/aws/bucket"
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
 	"github.com/debatch/debatch/internal/backend/aws/work"
+	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/engine"
 	"github.com/debatch/debatch/internal/engine/task"
 	"github.com/debatch/debatch/internal/step/libxml"
@@ -62,7 +63,7 @@ func newHandlers(ctx context.Context, log *slog.Logger) (*Handlers, error) {
 	}
 
 	ports := aws.Ports(cfg, resources)
-	inbox := bucket.NewClient(cfg).Inbox(resources.Bucket).With(aws.Sources(cfg, stack, ports.Table, settings.Sources()))
+	inbox := bucket.NewClient(cfg).Inbox(resources.Bucket).With(aws.Sources(cfg, stack, ports.Table, s3.Sources(&settings.Config)))
 	ports.Inbox = inbox
 	env := task.NewEnv(ports, settings, log)
 	env.Count = counts.count

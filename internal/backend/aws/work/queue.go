@@ -13,7 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"github.com/debatch/debatch/internal/backend/aws/sdk"
+	"github.com/debatch/debatch/internal/aws/sdk"
 	"github.com/debatch/debatch/internal/engine/port"
 )
 
