@@ -29,8 +29,8 @@ func (s *sim) checkConvoys(all []*message) {
 		id, generations := flowName+"/"+key, convoys[key]
 		for _, generation := range slices.Sorted(maps.Keys(generations)) {
 			members, next := generations[generation], generations[generation+1]
-			if len(next) == 0 && !s.versions[0].merge {
-				continue // it may still be open
+			if merged := s.seen.messages[members[0].id].MergedInto; len(next) == 0 && s.seen.messages[merged] == nil {
+				continue // it may still be open: one that merges, only if all its members were skipped
 			}
 			s.wantNotice(state.NoticeConvoyEnded, id, func(n state.NoticeBody) bool {
 				return n.Convoy == generation && n.Messages == int64(len(members))
