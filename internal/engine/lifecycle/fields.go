@@ -36,7 +36,7 @@ func checkFields(ctx context.Context, ch *task.Change, f *flow.Flow, m *state.Me
 		}
 	}
 	field, err := disputedField(ctx, ch.Env, f.OwnChoices(), m, b)
-	if field == "" || err != nil {
+	if field == "" || err != nil { // rule: records that disagree are suspended
 		return err
 	}
 	return Suspend(ctx, ch, m, state.Suspension{Time: ch.Now, Cause: CauseRecordsDisagree, Detail: fmt.Sprintf(

@@ -39,7 +39,7 @@ func (m *Message) Holds() int64 {
 
 // Removed is how many of its file's records a repair has taken out, on any route. They count as skipped.
 func (m *Message) Removed() int64 {
-	removed := max(m.Records-m.Holds(), 0)
+	removed := max(m.Records-m.Holds(), 0) // rule: removed records count as skipped
 	for _, route := range m.Routes {
 		removed = max(removed, route.Removed)
 	}

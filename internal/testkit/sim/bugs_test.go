@@ -54,6 +54,10 @@ var bugs = []struct {
 	{"an archive expires before its files", never("an archive outlasts its files"), "is released while|nobody has dismissed", keepsZip},
 	{"a resend sends its message's first version", never("a resend repeats the last version"), "not the last version", with(meddling, refusedResend)},
 	{"a bulk resend takes what was skipped", never("what was skipped stays unsent"), "which was skipped", with(meddling, refusal)},
+
+	{"records that disagree go by the first one's field", always("records that disagree are suspended"), "does not go there|delivered without", testsPlant},
+	{"a repair passes by a step that it now needs", never("a correction's fields decide its steps"), "delivered without", refusesAfterExport},
+	{"a record that a repair took out counts as delivered", preceded("removed records count as skipped", "return 0"), "reconciles", with(refusal)},
 }
 
 func with(faults ...fault) func(*sim) bool {
@@ -72,6 +76,12 @@ func keeps(s *sim) bool             { return s.keep }
 func keepsZip(s *sim) bool          { return s.keep && zipsSeveral(s) }
 func forgetsContent(s *sim) bool    { return s.keep && s.screenTwins }
 func resendsNearExpiry(s *sim) bool { return s.keep && with(meddling, refusal)(s) }
+
+func testsPlant(s *sim) bool { return s.ever((*version).testsPlant) }
+
+func refusesAfterExport(s *sim) bool {
+	return s.versions[0].steps.scopeOf("export") == 0 && with(refusal)(s)
+}
 
 func zipsSeveral(s *sim) bool {
 	return slices.ContainsFunc(s.files, func(f *file) bool { return len(f.upload().holds) > 1 })

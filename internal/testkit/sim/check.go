@@ -60,6 +60,9 @@ func (s *sim) checkBatch(f *file) []*message {
 			want = state.Reconciliation{Records: 1}
 		}
 		stored := s.seen.messages[m.id]
+		if m.divided {
+			s.coverage["a key's records are divided"]++
+		}
 		if stored != nil {
 			numbered = append(numbered, m)
 		}
@@ -69,7 +72,11 @@ func (s *sim) checkBatch(f *file) []*message {
 		case stored == nil || !stored.Finished():
 			s.fail("%s is finished without its message %s", f.name, m.id)
 		case stored.State == state.Delivered:
-			want.Delivered += records
+			var takenOut int64
+			for _, route := range allRoutes {
+				takenOut = max(takenOut, s.takenOut(m, route))
+			}
+			want.Delivered, want.Skipped = want.Delivered+records-takenOut, want.Skipped+takenOut
 		default:
 			want.Skipped += records
 		}
@@ -127,11 +134,15 @@ func (s *sim) checkDocuments(all []*message, route string) map[*message]arrival 
 		}
 		for labels := c.labels(); len(labels) > 0; {
 			m := byFirstLabel[labels[0]]
-			if m == nil || len(labels) < len(m.labels) || !slices.Equal(labels[:len(m.labels)], m.labels) || c.ID == m.id && len(labels) > len(m.labels) {
+			var want []string
+			if m != nil {
+				want = s.expectedIn(c, m)
+			}
+			if m == nil || len(labels) < len(want) || !slices.Equal(labels[:len(want)], want) || c.ID == m.id && len(labels) > len(want) {
 				s.fail("%s holds %v, which is no message of a good file", c.ID, c.labels())
 				break
 			}
-			labels = labels[len(m.labels):]
+			labels = labels[len(want):]
 			if first, again := arrivals[m]; !again && c.Resend == 0 {
 				arrivals[m] = arrival{len(arrivals), c}
 			} else if again && first.call.ID != c.ID {

@@ -69,10 +69,13 @@ func (s *sim) checkKey(c *call) {
 	mayHaveBeenRefused := s.everLacks(c.Route) || slices.ContainsFunc(calls, func(other *call) bool { return other.refused })
 	for _, other := range calls {
 		sameKey, sameBody := other.IdempotencyKey == c.IdempotencyKey, other.body == c.body
-		facts := other.Facts
-		facts.IdempotencyKey = c.IdempotencyKey
+		first := other.Facts
+		first.IdempotencyKey = c.IdempotencyKey
+		if other.repairs() != c.repairs() {
+			first.Records = c.Records
+		}
 		switch {
-		case facts != c.Facts:
+		case first != c.Facts:
 			s.fail("a repeat is not recognisable: %+v was first %+v", c.Facts, other.Facts)
 		case other.endpoint != c.endpoint:
 			if sameKey {
@@ -106,6 +109,9 @@ func (s *sim) checkSteps(sent *call) {
 	}
 	var marks []string
 	for _, endpoint := range s.requiredSteps(m, sent.config) {
+		if !slices.ContainsFunc(sent.plants(), func(plant string) bool { return needs(endpoint, plant) }) {
+			continue
+		}
 		passed := func(c *call) bool {
 			return c.endpoint == endpoint && c.ID == sent.ID && strings.HasPrefix(m.ID+".", s.seen.deliveries[c.delivery()].ID+".")
 		}
@@ -132,10 +138,7 @@ func (s *sim) requiredSteps(m *state.Message, config *version) (endpoints []stri
 		return nil
 	}
 	if m.Route != "" {
-		routed := s.madeFrom(m)
-		if isResend(m) {
-			routed = s.madeFrom(routed)
-		}
+		routed := s.routedFrom(m)
 		endpoints = s.requiredSteps(routed, s.seen.routedBy[routed.ID])
 	}
 	route, _ := config.on(m.Route)

@@ -12,12 +12,7 @@ import (
 
 // checkRouting checks the routes that a worker has just chosen for a message, against the worker's config.
 func (s *sim) checkRouting(m *state.Message) {
-	var got []string
-	for _, route := range m.Routes {
-		got = append(got, route.Name)
-	}
-	slices.Sort(got)
-	if want := s.current.config.choose(m, s.byBatch[m.Batch].name); !slices.Equal(got, want) {
+	if got, want := routesOf(m), s.current.config.choose(s.factsOf(m)); !slices.Equal(got, want) {
 		s.fail("message %s is routed to %v, want %v", m.ID, got, want)
 	}
 	s.seen.routedBy[m.ID] = s.current.config
@@ -140,7 +135,8 @@ func (s *sim) routeCounts(f *file) (counts []report.RouteCount) {
 			count.Records += m.records()
 			switch s.along(m, route).State {
 			case state.Delivered:
-				count.Delivered += m.records()
+				count.Delivered += m.records() - s.takenOut(m, route)
+				count.Skipped += s.takenOut(m, route)
 			case state.Skipped:
 				count.Skipped += m.records()
 			case state.Suspended:

@@ -28,8 +28,8 @@ type version struct {
 type steps [][]string
 
 var stepLists = []steps{
-	nil, nil, nil, {{"map1"}}, {{"check"}}, {{"check"}, {"map1"}}, {{"map1"}, {"check"}},
-	{{"log"}, {"check"}}, {{"map1"}, {"check", "map2"}},
+	nil, nil, nil, nil, {{"map1"}}, {{"check"}}, {{"check"}, {"map1"}}, {{"map1"}, {"check"}},
+	{{"log"}, {"check"}}, {{"map1"}, {"check", "map2"}}, {{"export"}, {"check"}}, {{"mapexport"}, {"check"}}, {{"export", "map1"}},
 }
 
 func isMap(endpoint string) bool { return strings.HasPrefix(endpoint, "map") }
@@ -54,7 +54,13 @@ func (list steps) String() string {
 		var calls []string
 		for _, name := range scope {
 			call := "'lambda:" + name + "'"
+			kind := "call"
 			if isMap(name) {
+				kind = "map"
+			}
+			if when := stepConditions[name]; when != nil {
+				call = fmt.Sprintf("{%s: %s, when: '%s'}", kind, call, when.text)
+			} else if isMap(name) {
 				call = "{map: " + call + "}"
 			}
 			calls = append(calls, call)
@@ -136,6 +142,7 @@ func (p plan) yaml(v *version) string {
 			caps = append(caps, fmt.Sprintf("%s: %d", []string{"batches", "steps", "to"}[i], limit))
 		}
 	}
+	add(p.ever((*version).testsPlant), "fields: {plant: '@plant'}")
 	add(len(v.steps) > 0, "steps: "+v.steps.String())
 	add(len(caps) > 0, "concurrency: {"+strings.Join(caps, ", ")+"}")
 	add(v.merge, "merge: All")

@@ -71,6 +71,7 @@ func (s *sim) Call(ctx context.Context, made outbound.Call) (outbound.Receipt, e
 	err := s.receive(ctx, made, c)
 	if followed && c.body != "" {
 		s.checkKey(c)
+		s.checkPlants(c)
 	}
 	if err != nil {
 		for _, open := range w.open {

@@ -19,6 +19,8 @@ type observations struct {
 	decided, skipped map[string]bool
 	// repaired has those that the operator has tried to repair.
 	repaired map[string]bool
+	// takenOut has the labels of the records that the operator has tried to take out.
+	takenOut map[string]bool
 	// dismissed is when a batch was dismissed, if that was since it was last read afresh.
 	dismissed map[string]time.Time
 	// lastVersion is the document that a message last had when it was delivered or routed, as itself or as a resend.
@@ -51,7 +53,7 @@ type requests struct{ tried, confirmed int }
 
 func newObservations() observations {
 	return observations{
-		decided: map[string]bool{}, skipped: map[string]bool{}, mended: map[string]int{},
+		decided: map[string]bool{}, skipped: map[string]bool{}, mended: map[string]int{}, takenOut: map[string]bool{},
 		repaired: map[string]bool{}, dismissed: map[string]time.Time{}, lastVersion: map[delivery]state.Document{}, repeats: map[string]bool{},
 		everSuspended: map[string]bool{}, everRejected: map[string]bool{},
 		batches: map[string]*state.Batch{}, messages: map[string]*state.Message{},
@@ -104,6 +106,9 @@ func (s *sim) observeMessage(m *state.Message) {
 	}
 	s.seen.messages[m.ID], s.seen.deliveries[deliveryOf(m)] = m, m
 	s.observeVersion(was, m)
+	if was != nil && m.Revision > was.Revision && passedNeedless(was) && !passedNeedless(m) {
+		s.coverage["a repair has a step looked at again"]++
+	}
 	if doc := m.Document; doc != nil && !s.objects.hasHeld(*doc) {
 		s.fail("message %s names a document that was never stored: %+v", m.ID, *doc)
 	}

@@ -63,16 +63,16 @@ var decision = state.Decision{By: "the simulation"}
 
 func (s *sim) meddle(ctx context.Context) error {
 	o := operator.Operator{Env: s.env}
-	switch s.random.IntN(15) {
+	switch s.random.IntN(17) {
 	case 0:
 		return o.Pause(ctx, state.Scope(flowName, s.anyRoute()), decision)
 	case 1, 2, 3:
 		return o.Unpause(ctx, state.Scope(flowName, s.anyRoute()), decision)
 	case 4:
 		return s.decideOnAnything(ctx)
-	case 5, 6:
+	case 5, 6, 7, 8:
 		return s.resend(ctx)
-	case 7:
+	case 9:
 		return s.dismiss(ctx, pick(s.random, s.files...).batch)
 	}
 	ids, err := s.needingAnOperator(ctx)
@@ -99,16 +99,24 @@ func (s *sim) resend(ctx context.Context) (err error) {
 	if f := pick(s.random, s.files...); f.batch != "" && s.random.IntN(3) == 0 {
 		ids, err = s.resendable(ctx, f)
 	} else if all := s.storedMessages(); len(all) > 0 {
-		// One that has been resent is likelier to have several versions.
-		if resent := slices.DeleteFunc(slices.Clone(all), func(m *state.Message) bool { return m.Resends == 0 }); len(resent) > 0 && s.random.IntN(2) == 0 {
-			all = resent
-		}
+		// Most others are refused, and one that has been resent is likelier to have several versions.
+		all = s.mostly(all, func(m *state.Message) bool { return m.State == state.Delivered && m.Resend == 0 && m.MergedInto == "" })
+		all = s.mostly(all, func(m *state.Message) bool { return m.Resends > 0 })
 		ids = []string{pick(s.random, all...).ID}
 	}
 	if errors.Is(err, report.ErrUnknown) {
 		return nil
 	}
 	return cmp.Or(err, s.resendEach(ctx, ids...))
+}
+
+// mostly narrows a list to the messages that are preferred, two times in three, if there are any.
+func (s *sim) mostly(all []*state.Message, preferred func(*state.Message) bool) []*state.Message {
+	some := slices.DeleteFunc(slices.Clone(all), func(m *state.Message) bool { return !preferred(m) })
+	if len(some) == 0 || s.random.IntN(3) == 0 {
+		return all
+	}
+	return some
 }
 
 func (s *sim) resendEach(ctx context.Context, ids ...string) (err error) {
@@ -192,8 +200,8 @@ func (s *sim) decide(ctx context.Context, id string) (err error) {
 	} else if m := s.seen.messages[id]; act == "repair" && (m == nil || m.Document == nil) {
 		act = "resume"
 	}
-	if m := s.seen.messages[id]; act == "resume" && m != nil && m.Resend > 0 && s.random.IntN(2) == 0 {
-		act = "repair" // few resends are made, and a repaired one is the hard case
+	if m := s.seen.messages[id]; act == "resume" && m != nil && (m.Resend > 0 || passedNeedless(m)) && s.random.IntN(3) > 0 {
+		act = "repair" // there are few of these, and a repaired one is the hard case
 	}
 	s.logf("%s %s", act, id)
 	s.seen.decided[id] = true
@@ -223,17 +231,22 @@ func (s *sim) decide(ctx context.Context, id string) (err error) {
 	return err
 }
 
-// repair adds a mark of its own to the message's document.
+// repair may correct the message's records, and adds a mark of its own to its document.
 func (s *sim) repair(ctx context.Context, id string) error {
 	text, err := readAll(report.Reporter{Env: s.env}.Body(ctx, id))
 	if err != nil {
 		return err
 	}
 	s.seen.repaired[id] = true
-	corrected := string(text) + mark("repair"+s.env.Nonce())
+	corrected, moment := s.correct(string(text))
+	corrected += mark("repair" + s.env.Nonce())
 	err = operator.Operator{Env: s.env}.ResumeWith(ctx, id, decision, inputtest.File("repaired.xml", corrected))
-	if m := s.seen.messages[id]; err == nil && m.Resend > 0 {
+	if err != nil {
+		return err
+	}
+	s.coverage[moment]++
+	if m := s.seen.messages[id]; m.Resend > 0 {
 		return s.resendEach(ctx, state.ResentID(id, m.Resend)) // which must send the repair too
 	}
-	return err
+	return nil
 }

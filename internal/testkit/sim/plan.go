@@ -68,6 +68,9 @@ type plan struct {
 func newPlan(random *rand.Rand) plan {
 	oneIn := func(n int) bool { return random.IntN(n) == 0 }
 	p := plan{versions: newVersions(random), notify: oneIn(2), keep: oneIn(4), screenTwins: oneIn(5)}
+	for p.ever((*version).testsPlant) && p.ever(func(v *version) bool { return v.whole }) {
+		p.versions = newVersions(random) // a whole file has no one plant
+	}
 	p.setAside = oneIn(4) && !p.ever(func(v *version) bool { return v.keyless || v.whole })
 	p.batchesCap, p.stepsCap, p.toCap = pick(random, 0, 0, 1, 2), pick(random, 0, 1, 2), pick(random, 0, 0, 1, 2)
 	p.attempts = pick(random, 2, 100)
@@ -83,6 +86,7 @@ func newPlan(random *rand.Rand) plan {
 		f.fate = pick(random, kept, kept, kept, kept, kept, kept, deleted, altered)
 		for r := range 1 + random.IntN(5) {
 			rec := record{label: fmt.Sprintf("f%dr%d", i, r), element: pick(random, p.versions[0].elements...), key: pick(random, "a", "a", "b", "c")}
+			rec.plant = pick(random, plants...)
 			if p.setAside && oneIn(5) {
 				rec.key = ""
 			}
@@ -128,7 +132,7 @@ const (
 )
 
 // record has a label that no other has. One with no key is bad.
-type record struct{ label, element, key string }
+type record struct{ label, element, key, plant string }
 
 func (f *file) content() []byte {
 	if f.holds != nil {
@@ -136,7 +140,7 @@ func (f *file) content() []byte {
 	}
 	text := []byte("<Batch>")
 	for _, r := range f.records {
-		text = fmt.Appendf(text, `<%s k="%s" n="%d" label="%s"/>`, r.element, r.key, stated, r.label)
+		text = fmt.Appendf(text, `<%s k="%s" n="%d" plant="%s" label="%s"/>`, r.element, r.key, stated, r.plant, r.label)
 	}
 	if f.cutShort {
 		return text
@@ -153,6 +157,9 @@ type message struct {
 	isStart bool
 	element string
 	labels  []string
+	// plant is its first record's, and divided means that this kept it out of its key's last message.
+	plant   string
+	divided bool
 }
 
 // records is how many the message counts for in a reconciliation.
@@ -177,8 +184,9 @@ func (f *file) messages() (messages []*message) {
 			group = r.label
 		}
 		m := byGroup[group]
-		if m == nil {
-			m = &message{file: f, ordinal: len(messages), element: r.element, isStart: f.rules.start && r.element == f.rules.elements[0]}
+		if divided := m != nil && f.rules.divides(m.plant, r.plant); m == nil || divided {
+			m = &message{file: f, ordinal: len(messages), element: r.element, plant: r.plant, divided: divided}
+			m.isStart = f.rules.start && r.element == f.rules.elements[0]
 			m.id = fmt.Sprint(f.batch, "-", m.ordinal+1)
 			if !f.rules.oneConvoy {
 				m.convoy = r.key

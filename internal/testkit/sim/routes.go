@@ -24,17 +24,29 @@ type route struct {
 	overtake  bool
 }
 
-// condition is a route's when, and the model's reading of it.
+// condition is a when, and the model's reading of it.
 type condition struct {
-	text  string
-	holds func(m *state.Message, source string) bool
+	text    string
+	holds   func(facts) bool
+	byPlant bool
+}
+
+// facts are what a condition tests.
+type facts struct {
+	key, source, plant string
+	records            int64
+}
+
+func (s *sim) factsOf(m *state.Message) facts {
+	return facts{key: m.Key, source: s.byBatch[m.Batch].name, plant: m.Fields["plant"], records: m.Holds()}
 }
 
 var conditions = []*condition{
-	{`key == "a"`, func(m *state.Message, _ string) bool { return m.Key == "a" }},
-	{`key != "b"`, func(m *state.Message, _ string) bool { return m.Key != "b" }},
-	{`records == 1`, func(m *state.Message, _ string) bool { return m.Records == 1 }},
-	{`source < "f2"`, func(_ *state.Message, source string) bool { return source < "f2" }},
+	{text: `key == "a"`, holds: func(f facts) bool { return f.key == "a" }},
+	{text: `key != "b"`, holds: func(f facts) bool { return f.key != "b" }},
+	{text: `records == 1`, holds: func(f facts) bool { return f.records == 1 }},
+	{text: `source < "f2"`, holds: func(f facts) bool { return f.source < "f2" }},
+	north, notSouth,
 }
 
 // destinationOf is the endpoint at which a route ends.
@@ -43,6 +55,9 @@ func destinationOf(route string) string { return "to" + route }
 func newRoute(random *rand.Rand, name string) route {
 	r := route{name: name, overtake: random.IntN(4) == 0}
 	r.steps = pick(random, nil, nil, nil, steps{{"map" + name}}, steps{{"check" + name}, {"map" + name}}, steps{{"map" + name, "check" + name}})
+	if name == "south" && random.IntN(3) == 0 {
+		r.steps = append(steps{{"inland"}}, r.steps...)
+	}
 	if random.IntN(3) > 0 {
 		r.when = pick(random, conditions...)
 	} else {
@@ -114,8 +129,8 @@ func (p plan) everLacks(name string) bool {
 }
 
 // choose names the routes that take a message, sorted.
-func (v *version) choose(m *state.Message, source string) (names []string) {
-	holds := func(r route) bool { return r.when != nil && r.when.holds(m, source) }
+func (v *version) choose(f facts) (names []string) {
+	holds := func(r route) bool { return r.when != nil && r.when.holds(f) }
 	noneHolds := !slices.ContainsFunc(v.routes, holds)
 	for _, r := range v.routes {
 		if holds(r) || r.when == nil && (noneHolds || !r.otherwise) {
@@ -162,6 +177,23 @@ func (s *sim) madeFrom(m *state.Message) *state.Message {
 		return s.seen.messages[m.ID[:dot]]
 	}
 	return nil
+}
+
+// routedFrom returns the message whose routing led to a delivery along a route, or to a resend of that.
+func (s *sim) routedFrom(d *state.Message) *state.Message {
+	if isResend(d) {
+		d = s.madeFrom(d)
+	}
+	return s.madeFrom(d)
+}
+
+// routesOf names the routes that a message was given to, sorted.
+func routesOf(m *state.Message) (names []string) {
+	for _, route := range m.Routes {
+		names = append(names, route.Name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // isResend reports whether an operator asked for just this delivery, and not for one that was routed to make it.

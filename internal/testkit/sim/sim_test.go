@@ -39,6 +39,8 @@ var rareMoments = []string{
 	"to and routes change places", "a route changes", "resume along a route", "repair along a route", "skip along a route",
 	"a resend is delivered", "a document is taken out of its pack", "a batch hands a message over", "an archive is unzipped",
 	"dismiss a batch", "a dismissed batch expires", "a resend repeats a repaired resend",
+	"a key's records are divided", "suspended: " + lifecycle.CauseRecordsDisagree, "a repair changes a field", "a repair takes out a record",
+	"a repair has a step looked at again",
 }
 
 func story() io.Writer {
@@ -63,8 +65,8 @@ func TestSimulation(t *testing.T) {
 			}
 			mu.Lock()
 			defer mu.Unlock()
-			for name, n := range coverage {
-				total[name] += n
+			for name := range coverage {
+				total[name]++
 			}
 			return nil
 		})
@@ -82,7 +84,7 @@ func TestSimulation(t *testing.T) {
 	}
 	slices.Sort(wanted)
 	for _, name := range wanted {
-		if t.Logf("%8d  %s", total[name], name); total[name] == 0 {
+		if t.Logf("%6d seeds  %s", total[name], name); total[name] == 0 {
 			t.Errorf("no seed had %q", name)
 		}
 	}
