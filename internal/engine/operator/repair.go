@@ -72,12 +72,12 @@ func (o Operator) readRepair(ctx context.Context, id string, corrected record.So
 // describe leaves out a document that is lost or damaged.
 func (o Operator) describe(ctx context.Context, m *state.Message) (repair.Message, error) {
 	b, err := store.Batch(m.Batch).Get(ctx, o.Table)
+	if err != nil {
+		return repair.Message{}, err
+	}
 	was := repair.Message{
 		Source: b.Name(), Key: m.Key, Type: m.Type, Records: m.Holds(), Fields: m.Fields, Spread: m.Spread,
 		MediaType: document.MediaType(*cmp.Or(m.Document, &state.Document{}), m.Syntax),
-	}
-	if err != nil {
-		return was, err
 	}
 	if b.Rules != nil {
 		was.Reading = m.Reading(b)
