@@ -120,11 +120,11 @@ var PartTasks = []port.Task{port.Assemble, port.Process, port.Release}
 
 // RunPart runs one of PartTasks.
 func (e *Engine) RunPart(ctx context.Context, name port.Task, part port.Part) (port.Outcome, error) {
-	var messages []*state.Message
+	var deliveries []*state.Delivery
 	var err error
-	guarded := func(in state.MessageState, run func(context.Context, port.Part) ([]*state.Message, error)) error {
+	guarded := func(in state.DeliveryState, run func(context.Context, port.Part) ([]*state.Delivery, error)) error {
 		return e.rescue.Part(ctx, part, in, func() (err error) {
-			messages, err = run(ctx, part)
+			deliveries, err = run(ctx, part)
 			return err
 		})
 	}
@@ -134,11 +134,11 @@ func (e *Engine) RunPart(ctx context.Context, name port.Task, part port.Part) (p
 	case port.Process:
 		err = guarded(state.Assembled, e.prepare.Process)
 	case port.Release:
-		messages, err = e.deliver.Release(ctx, part)
+		deliveries, err = e.deliver.Release(ctx, part)
 	default:
 		err = fmt.Errorf("no task %q", name)
 	}
-	return e.outcome(messages), err
+	return e.outcome(deliveries), err
 }
 
 // ErrCounted marks an error that was stored with the work that met it, and stops no other work.

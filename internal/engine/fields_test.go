@@ -65,3 +65,22 @@ func TestRepairNeverTakesARouteThatCameAfterItsFileAndDoesNotWantIt(t *testing.T
 	expectSuspended(t, e, "A", lifecycle.CauseOtherRoute)
 	expectArrivals(t, e, "north", "")
 }
+
+func TestRepairNeverPassesByAStepThatCameAfterItsFile(t *testing.T) {
+	e := enginetest.New(t, withPlant+"to: 'lambda:rest'")
+	e.Admit("orders/batch.xml", `<B><R k="A" p="N"/></B>`)
+	reconfigure(t, e, withPlant+`steps: [{call: 'lambda:export', when: 'plant != "N"'}], routes: {rest: {to: 'lambda:rest'}}`)
+	refuseAt(e, "rest")
+	e.Wait(time.Hour)
+
+	e.Answer = nil
+	id, o := expectSuspended(t, e, "A", "403 Forbidden"), operator.Operator{Env: e.Env}
+	enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
+	e.Drain()
+	expectSuspended(t, e, "A", lifecycle.CauseOtherSteps)
+	expectArrivals(t, e, "rest", "")
+
+	enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="N"/></B>`)))
+	e.Drain()
+	expectArrivals(t, e, "rest", "A1")
+}

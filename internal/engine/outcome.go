@@ -9,23 +9,23 @@ import (
 )
 
 // outcome says where a part's messages stand, for an execution's history to show.
-func (e *Engine) outcome(messages []*state.Message) port.Outcome {
+func (e *Engine) outcome(deliveries []*state.Delivery) port.Outcome {
 	outcome := port.Outcome{States: map[string]int{}}
-	if len(messages) == 0 {
+	if len(deliveries) == 0 {
 		return outcome
 	}
-	for _, m := range messages {
-		outcome.States[string(m.State)]++
+	for _, d := range deliveries {
+		outcome.States[string(d.State)]++
 	}
-	troubled := slices.IndexFunc(messages, func(m *state.Message) bool { return m.Suspension != nil || m.Failing() })
-	m := messages[max(troubled, 0)]
-	outcome.Message, outcome.Key = m.ID, port.Label(m.Key)
-	outcome.Cause = port.Label(cmp.Or(m.Tries.Cause, m.CurrentFaults().Cause))
-	if m.Suspension != nil {
-		outcome.Cause = port.Label(m.Suspension.String())
+	troubled := slices.IndexFunc(deliveries, func(d *state.Delivery) bool { return d.Suspension != nil || d.Failing() })
+	d := deliveries[max(troubled, 0)]
+	outcome.Message, outcome.Key = d.ID, port.Label(d.Key)
+	outcome.Cause = port.Label(cmp.Or(d.Tries.Cause, d.CurrentFaults().Cause))
+	if d.Suspension != nil {
+		outcome.Cause = port.Label(d.Suspension.String())
 	}
-	if m.Document != nil && m.Document.Pack == "" {
-		outcome.Document = e.env.Objects.Address(m.Document.Name)
+	if d.Document != nil && d.Document.Pack == "" {
+		outcome.Document = e.env.Objects.Address(d.Document.Name)
 	}
 	return outcome
 }

@@ -65,10 +65,11 @@ func TestAResendSendsTheLastVersionThatWasDelivered(t *testing.T) {
 }
 
 func TestAResendTakesTheFieldsAndCountOfTheVersionThatItRepeats(t *testing.T) {
-	first := &state.Message{ID: "b-1", State: state.Delivered, Document: &state.Document{SHA256: "old"}, Records: 2, Fields: map[string]string{"plant": "N"}}
+	first := &state.Delivery{ID: "b-1", Message: state.Message{Records: 2}, Progress: state.Progress{State: state.Delivered}}
+	first.Document, first.Fields = &state.Document{SHA256: "old"}, map[string]string{"plant": "N"}
 	repaired, next := first.SendAgain(state.Event{}, "x"), first.SendAgain(state.Event{}, "y")
-	repaired.Document, repaired.Records, repaired.Fields = &state.Document{SHA256: "new"}, 1, map[string]string{"plant": "S"}
-	if !next.Repeat(repaired) || next.Records != 1 || next.Fields["plant"] != "S" || next.Repeat(repaired) {
+	repaired.Document, repaired.Repair, repaired.Fields = &state.Document{SHA256: "new"}, &state.Repair{Records: 1}, map[string]string{"plant": "S"}
+	if !next.Repeat(repaired) || next.Holds() != 1 || next.Fields["plant"] != "S" || next.Repeat(repaired) {
 		t.Errorf("the next resend is %+v", next)
 	}
 }
@@ -110,7 +111,7 @@ func TestWhatWasSkippedIsResentOnlyOnRequest(t *testing.T) {
 			expect(report.Query{Batch: id}, 1, 1)
 			expect(report.Query{Key: "b"}, 0, 1)
 			expect(report.Query{ID: id + "-2"}, 1, 0)
-			expect(report.Query{States: []state.MessageState{state.Delivered, state.Skipped}}, 2, 0)
+			expect(report.Query{States: []state.DeliveryState{state.Delivered, state.Skipped}}, 2, 0)
 
 			e.Refuse()
 			sendAgain(t, e, skipped)
@@ -123,10 +124,10 @@ func TestWhatWasSkippedIsResentOnlyOnRequest(t *testing.T) {
 func TestAResendThatARestoreForgotLeavesItsKeysToNoOther(t *testing.T) {
 	keys := map[string]bool{}
 	for _, random := range []string{"before", "after"} {
-		restored := &state.Message{ID: "b-1", State: state.Delivered}
+		restored := &state.Delivery{ID: "b-1", Progress: state.Progress{State: state.Delivered}}
 		resend := restored.SendAgain(state.Event{}, random)
-		keys[resend.Facts("to").IdempotencyKey] = true
-		keys[resend.RouteTo([]string{"erp"}, state.Event{})[0].Facts("to").IdempotencyKey] = true
+		keys[resend.Facts(state.ToDestination, state.Document{}).IdempotencyKey] = true
+		keys[resend.RouteTo([]string{"erp"}, state.Event{})[0].Facts(state.ToDestination, state.Document{}).IdempotencyKey] = true
 	}
 	if len(keys) != 4 {
 		t.Errorf("the keys are %v", keys)

@@ -164,7 +164,7 @@ func TestALateDeliveryTakesNoOthersNumber(t *testing.T) {
 }
 
 func TestAResendInAConvoyThatEndsGetsAFileOfItsOwn(t *testing.T) {
-	m := &state.Message{ID: "b-1", Generation: 2, Sequence: 3}
+	m := &state.Delivery{ID: "b-1", Message: state.Message{Generation: 2}, Way: state.Way{Sequence: 3}}
 	if first, again := m.FileName(".xml"), m.SendAgain(state.Event{}, "").FileName(".xml"); first != "2-3.xml" || again != "2-3-resend1.xml" {
 		t.Errorf("the files are %s and %s", first, again)
 	}

@@ -39,7 +39,7 @@ func TestAnUndecodableMessageHoldsOnlyItsConvoyAndCanBeSkipped(t *testing.T) {
 			o, scope := operator.Operator{Env: e.Env}, state.Scope("orders", test.route)
 			enginetest.Check(t, o.Pause(t.Context(), scope, onCall))
 			id := e.Upload(records("a", "a", "b"))
-			damaged := store.Message(id + test.suffix).Key
+			damaged := store.Delivery(id + test.suffix).Key
 			overwrite(t, e, damaged, test.data)
 			enginetest.Check(t, o.Unpause(t.Context(), scope, onCall))
 			e.Wait(time.Hour)

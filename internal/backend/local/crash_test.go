@@ -81,9 +81,9 @@ func TestCrash_SuspendsOnlyTheMessageThatCausesIt(t *testing.T) {
 			enginetest.Check(t, err)
 			ids := state.MessageIDs(link.ID, 0, 3)
 			if strings.HasPrefix(c.options, "routes") {
-				ids[1] = state.DeliveryID(ids[1], "r")
+				ids[1] = state.CopyID(ids[1], "r")
 			}
-			messages, err := store.Messages(t.Context(), s.table, ids)
+			messages, err := store.Deliveries(t.Context(), s.table, ids)
 			enginetest.Check(t, err)
 			if why := messages[1].Suspension; messages[0].State != state.Delivered || messages[2].State != state.Delivered ||
 				why == nil || why.Cause != lifecycle.CauseCrash || !strings.Contains(why.Detail, c.detail) {

@@ -129,7 +129,7 @@ func (im imported) destinations(f *flow.Flow, facts condition.Facts) string {
 			}
 		}
 	}
-	if routes == nil {
+	if routes == nil || f.RouteNames() == nil {
 		return "none"
 	}
 	return strings.Join(routes, "+")

@@ -73,7 +73,7 @@ func (s Stage) Deliver(ctx context.Context, entry port.Entry) (again time.Durati
 // move is what a consumer does next: send a message or run its steps, stop, or else look again.
 type move struct {
 	convoy *state.Convoy
-	send   *state.Message
+	send   *state.Delivery
 	stop   bool
 }
 
@@ -100,12 +100,12 @@ func (c *consumer) plan(ctx context.Context, ch *task.Change) (move, error) {
 	if position > convoy.Numbered {
 		return c.letGo(ch, convoy, ""), nil
 	}
-	m, err := store.ConfirmedMessageAt(ctx, c.Table, &ch.Tx, convoy, position)
+	d, err := store.ConfirmedDeliveryAt(ctx, c.Table, &ch.Tx, convoy, position)
 	if err != nil {
 		return move{}, err
 	}
 
-	sendable, err := c.sendable(ctx, ch, m)
+	sendable, err := c.sendable(ctx, ch, d)
 	switch {
 	case err != nil:
 		return move{}, err
@@ -116,21 +116,18 @@ func (c *consumer) plan(ctx context.Context, ch *task.Change) (move, error) {
 		ch.Put(convoy)
 		return move{stop: true}, nil
 	case sendable:
-		if err := c.prepareToSend(ctx, ch, convoy, m); err != nil || !m.WithConsumer() {
+		if err := c.prepareToSend(ctx, ch, convoy, d); err != nil || !d.WithConsumer() {
 			return move{}, err
 		}
-		if c.flow.RouteNames() != nil {
-			return c.route(ctx, ch, convoy, m)
-		}
-		return move{convoy: convoy, send: m}, nil // rule: send first
+		return c.route(ctx, ch, convoy, d)
 	case passedOver:
 		ch.After(func() { c.resumed = 0 })
 		return move{}, nil
-	case c.mayAdvancePast(m):
-		return c.advance(ch, convoy, m), nil
-	case m.State == state.Suspended:
-		if m.Unlisted() {
-			ch.Put(m)
+	case c.mayAdvancePast(d):
+		return c.advance(ch, convoy, d), nil
+	case d.State == state.Suspended:
+		if d.Unlisted() {
+			ch.Put(d)
 		}
 		return c.letGo(ch, convoy, state.LaneHeld(c.scope())), nil
 	default:
@@ -142,11 +139,11 @@ func (c *consumer) scope() string { return state.Scope(c.key.Flow, c.key.Route) 
 
 // advance moves the convoy past its next message, and lets go of it if that was the last.
 // If the message is suspended, it is thereby passed over.
-func (c *consumer) advance(ch *task.Change, convoy *state.Convoy, m *state.Message) move {
-	if m != nil && m.State == state.Suspended {
+func (c *consumer) advance(ch *task.Change, convoy *state.Convoy, d *state.Delivery) move {
+	if d != nil && d.State == state.Suspended {
 		// Writing it makes passing over conditional on its not having been resumed.
-		m.Log(state.Event{Time: ch.Now, Kind: state.EventPassedOver})
-		ch.Put(m)
+		d.Log(state.Event{Time: ch.Now, Kind: state.EventPassedOver})
+		ch.Put(d)
 	}
 	convoy.Delivered++
 	ch.Put(convoy)
@@ -159,9 +156,9 @@ func (c *consumer) advance(ch *task.Change, convoy *state.Convoy, m *state.Messa
 
 // prepareToSend takes the lease. It sends the message back to its steps if the config has gained
 // one that it has not passed, and suspends it if too many consumers have died with it.
-func (c *consumer) prepareToSend(ctx context.Context, ch *task.Change, convoy *state.Convoy, m *state.Message) error {
+func (c *consumer) prepareToSend(ctx context.Context, ch *task.Change, convoy *state.Convoy, d *state.Delivery) error {
 	predecessorDied := convoy.Lease.Token != "" && convoy.Lease.Token != c.lease.Token
-	if isLast(convoy, m) && convoy.Lane == "" {
+	if isLast(convoy, d) && convoy.Lane == "" {
 		// The convoy needs no lane: nothing waits behind this message, and the sweep finds the
 		// message itself, or its batch. See state.Convoy.MayLag.
 		convoy.Lease = c.lease
@@ -169,56 +166,56 @@ func (c *consumer) prepareToSend(ctx context.Context, ch *task.Change, convoy *s
 	} else {
 		c.takeLease(ch, convoy)
 	}
-	wasReady := m.State == state.Ready
-	pending, err := lifecycle.FollowSteps(ctx, ch, c.flow, m)
+	wasReady := d.State == state.Ready
+	pending, err := lifecycle.FollowSteps(ctx, ch, c.flow, d)
 	switch {
-	case err != nil || m.State == state.Suspended:
+	case err != nil || d.State == state.Suspended:
 		return err
 	case pending && wasReady:
-		m.MarkDue(ch.Overdue)
-		ch.Put(m)
-		if !m.WithConsumer() {
-			ch.Start(m.Job())
+		d.MarkDue(ch.Overdue)
+		ch.Put(d)
+		if !d.WithConsumer() {
+			ch.Start(d.Job())
 		}
 	case predecessorDied:
-		return lifecycle.MessageRescued(ctx, ch, m)
+		return lifecycle.DeliveryRescued(ctx, ch, d)
 	}
 	return nil
 }
 
 // isLast reports whether a message is its convoy's next, and has none behind it.
-func isLast(convoy *state.Convoy, m *state.Message) bool {
-	return m.Position == convoy.Numbered && convoy.Numbered-convoy.Delivered == 1
+func isLast(convoy *state.Convoy, d *state.Delivery) bool {
+	return d.Position == convoy.Numbered && convoy.Numbered-convoy.Delivered == 1
 }
 
 // mayAdvancePast reports whether the convoy goes on without sending a message. nil has expired.
-func (c *consumer) mayAdvancePast(m *state.Message) bool {
-	if m == nil || m.Finished() || m.State == state.Routed {
+func (c *consumer) mayAdvancePast(d *state.Delivery) bool {
+	if d == nil || d.Finished() || d.State == state.Routed {
 		return true
 	}
 	if !c.flow.Continue { // rule: a suspended message holds its convoy
 		return false
 	}
-	return m.State == state.Suspended
+	return d.State == state.Suspended
 }
 
 // sendable reports whether a message may be sent now. If only a pause keeps it, it goes to that lane.
-func (c *consumer) sendable(ctx context.Context, ch *task.Change, m *state.Message) (bool, error) {
-	if m == nil || !m.WithConsumer() {
+func (c *consumer) sendable(ctx context.Context, ch *task.Change, d *state.Delivery) (bool, error) {
+	if d == nil || !d.WithConsumer() {
 		return false, nil
 	}
-	if wait := m.Wait(ch.Now); wait > 0 {
+	if wait := d.Wait(ch.Now); wait > 0 {
 		c.retryWithin(wait)
 		return false, nil
 	}
-	f, err := store.Flows.At(m.Flow).Get(ctx, c.Table)
+	f, err := store.Flows.At(d.Flow).Get(ctx, c.Table)
 	if err != nil {
 		return false, err
 	}
-	lane := f.PauseOn(m.Route)
-	if lane != "" && m.Lane != lane {
-		m.Schedule(lane, ch.Now)
-		ch.Put(m)
+	lane := f.PauseOn(d.Route)
+	if lane != "" && d.Lane != lane {
+		d.Schedule(lane, ch.Now)
+		ch.Put(d)
 	}
 	return lane == "", nil
 }

@@ -18,7 +18,7 @@ import (
 type Stage struct {
 	*task.Env
 	// RunSteps takes a delivery through its route's steps, as far as one attempt at each gets it.
-	RunSteps func(ctx context.Context, budget task.Budget, m *state.Message, maxWait time.Duration) error
+	RunSteps func(ctx context.Context, budget task.Budget, d *state.Delivery, maxWait time.Duration) error
 }
 
 // Release queues those of a part's ready messages that their convoys have reached. Later ones
@@ -27,30 +27,30 @@ type Stage struct {
 //
 // The messages are ready before the convoys are read, and the consumer advances a convoy before
 // it reads the next message, so at least one of the two sees the other.
-func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Message, error) {
-	messages, err := store.PartWithMerged(ctx, s.Table, part)
+func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Delivery, error) {
+	deliveries, err := store.PartWithMerged(ctx, s.Table, part)
 	if err != nil {
 		return nil, err
 	}
 	var entries []port.Entry
-	var ready, finished []*state.Message
+	var ready, finished []*state.Delivery
 	var refs []store.Ref[state.Convoy]
 	indexOf := map[state.ConvoyKey]int{}
-	for _, m := range messages {
-		if m.Merge != nil && m.Finished() {
-			finished = append(finished, m)
+	for _, d := range deliveries {
+		if d.Merge != nil && d.Finished() {
+			finished = append(finished, d)
 		}
-		if m.State != state.Ready || m.Wait(s.Now()) > 0 {
+		if d.State != state.Ready || d.Wait(s.Now()) > 0 {
 			continue
 		}
-		if m.Position == 1 { // nothing is ahead of it, so its convoy need not be read
-			entries = append(entries, m.Entry())
+		if d.Position == 1 { // nothing is ahead of it, so its convoy need not be read
+			entries = append(entries, d.Entry())
 			continue
 		}
-		ready = append(ready, m)
-		if _, seen := indexOf[m.ConvoyKey()]; !seen {
-			indexOf[m.ConvoyKey()] = len(refs)
-			refs = append(refs, store.Convoy(m.ConvoyKey()))
+		ready = append(ready, d)
+		if _, seen := indexOf[d.ConvoyKey()]; !seen {
+			indexOf[d.ConvoyKey()] = len(refs)
+			refs = append(refs, store.Convoy(d.ConvoyKey()))
 		}
 	}
 
@@ -58,9 +58,9 @@ func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Message, e
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range ready {
-		if convoys[indexOf[m.ConvoyKey()]].MayReach(m) {
-			entries = append(entries, m.Entry())
+	for _, d := range ready {
+		if convoys[indexOf[d.ConvoyKey()]].MayReach(d) {
+			entries = append(entries, d.Entry())
 		}
 	}
 	if len(entries) > 0 {
@@ -69,12 +69,12 @@ func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Message, e
 		}
 	}
 	budget := s.Budget(ctx)
-	return messages, parallel.Each(finished, s.Tuning.Width, func(m *state.Message) error { return s.closeMerged(ctx, budget, m) })
+	return deliveries, parallel.Each(finished, s.Tuning.Width, func(d *state.Delivery) error { return s.closeMerged(ctx, budget, d) })
 }
 
 // closeMerged gives the outcome of a finished merged message to its members, for their batches
 // to count. If time runs short, it starts a task that goes on from there.
-func (s Stage) closeMerged(ctx context.Context, budget task.Budget, merged *state.Message) error {
+func (s Stage) closeMerged(ctx context.Context, budget task.Budget, merged *state.Delivery) error {
 	if !merged.Merge.Closed.IsZero() {
 		return nil
 	}
@@ -87,26 +87,26 @@ func (s Stage) closeMerged(ctx context.Context, budget task.Budget, merged *stat
 	if removed > 0 {
 		from = 0
 	}
-	told, err := store.EachMember(ctx, s.Table, merged, from, func(m *state.Message) (bool, error) {
+	told, err := store.EachMember(ctx, s.Table, merged, from, func(d *state.Delivery) (bool, error) {
 		if !budget.Fits(0) {
 			return false, nil
 		}
-		share := min(removed, m.Records)
-		if m.State != state.Skipped {
+		share := min(removed, d.Records)
+		if d.State != state.Skipped {
 			removed -= share
 		}
-		return true, s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-			if m.Finished() || !m.Exists() {
+		return true, s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+			if d.Finished() || !d.Exists() {
 				return nil
 			}
-			m.ShareOutcome(merged, share, state.Event{Time: ch.Now, Kind: kind, Text: "as part of " + merged.ID})
-			return lifecycle.MessageFinished(ctx, ch, m)
+			d.ShareOutcome(merged, share, state.Event{Time: ch.Now, Kind: kind, Text: "as part of " + merged.ID})
+			return lifecycle.DeliveryFinished(ctx, ch, d)
 		})
 	})
 	if err != nil {
 		return err
 	}
-	return s.UpdateMessage(ctx, merged, func(ch *task.Change) error {
+	return s.UpdateDelivery(ctx, merged, func(ch *task.Change) error {
 		switch {
 		case !merged.Exists() || !merged.Merge.Closed.IsZero():
 		case told < merged.Merge.Members:

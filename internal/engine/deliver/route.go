@@ -19,13 +19,13 @@ const (
 	CauseCannotChoose = "its routes cannot be chosen"
 )
 
-// route takes the place of sending, for a flow with routes. One write puts a delivery at the end
-// of each chosen route's convoy and advances this one, so every route gets the key's order.
-// Each of those convoys is queued, and Deliver runs again there: the route's steps, then send.
-func (c *consumer) route(ctx context.Context, ch *task.Change, convoy *state.Convoy, m *state.Message) (move, error) {
-	facts := m.ConditionFacts("")
+// route chooses where a delivery goes. If that is to, it is sent itself. Otherwise one write puts a
+// copy at the end of each chosen route's convoy and advances this one, so every route gets the key's
+// order. Each of those convoys is queued, and Deliver runs again there, with that route as its to.
+func (c *consumer) route(ctx context.Context, ch *task.Change, convoy *state.Convoy, d *state.Delivery) (move, error) {
+	facts := d.ConditionFacts("")
 	if slices.ContainsFunc(c.flow.Routes, func(r flow.Route) bool { return strings.Contains(r.When, "source") }) {
-		b, err := store.Batch(m.Batch).Get(ctx, c.Table)
+		b, err := store.Batch(d.Batch).Get(ctx, c.Table)
 		if err != nil {
 			return move{}, err
 		}
@@ -37,39 +37,42 @@ func (c *consumer) route(ctx context.Context, ch *task.Change, convoy *state.Con
 		if fault != nil {
 			why.Cause, why.Detail = CauseCannotChoose, fault.Error()
 		}
-		m.Suspend(why)
-		lifecycle.MessageSuspended(ch, m)
+		d.Suspend(why)
+		lifecycle.DeliverySuspended(ch, d)
 		c.takeLease(ch, convoy)
 		return move{}, nil
 	}
+	if routes[0] == "" {
+		return move{convoy: convoy, send: d}, nil // rule: send first
+	}
 
-	for _, d := range m.RouteTo(routes, state.Event{Time: ch.Now, Kind: state.EventRouted}) {
-		if err := lifecycle.Enqueue(ctx, ch, d); err != nil {
+	for _, copied := range d.RouteTo(routes, state.Event{Time: ch.Now, Kind: state.EventRouted}) {
+		if err := lifecycle.Enqueue(ctx, ch, copied); err != nil {
 			return move{}, err
 		}
 	}
-	ch.Put(m, convoy)
-	if m.Position <= convoy.Delivered {
+	ch.Put(d, convoy)
+	if d.Position <= convoy.Delivered {
 		return move{}, nil // it had been passed over
 	}
-	return c.advance(ch, convoy, m), nil
+	return c.advance(ch, convoy, d), nil
 }
 
 // runSteps takes a delivery through its route's steps. If there is no time or slot for the
 // next, the consumer yields.
-func (c *consumer) runSteps(ctx context.Context, m *state.Message) error {
-	before := m.Point()
-	fault := c.RunSteps(ctx, c.budget, m, maxSlotWait)
+func (c *consumer) runSteps(ctx context.Context, d *state.Delivery) error {
+	before := d.Point()
+	fault := c.RunSteps(ctx, c.budget, d, maxSlotWait)
 	if fault == nil || !lifecycle.IsItemsFault(ctx, fault) {
-		c.noSlot = m.Point() == before
+		c.noSlot = d.Point() == before
 		return fault
 	}
 	ctx = context.WithoutCancel(ctx)
 	return c.Update(ctx, func(ch *task.Change) error {
-		m, err := store.Message(m.ID).Get(ctx, c.Table)
-		if err != nil || m.State != state.Assembled || m.Wait(ch.Now) > 0 || c.LeaseHeld(m.Lease) {
+		d, err := store.Delivery(d.ID).Get(ctx, c.Table)
+		if err != nil || d.State != state.Assembled || d.Wait(ch.Now) > 0 || c.LeaseHeld(d.Lease) {
 			return err
 		}
-		return lifecycle.MessageFailed(ctx, ch, m, fault)
+		return lifecycle.DeliveryFailed(ctx, ch, d, fault)
 	})
 }

@@ -13,39 +13,40 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// destination ends the idempotency key of a call to the destination, as a step's key does a step's.
-const destination = "to"
-
-// send makes one attempt at a message, and records it. endpoint.Router makes the call.
-func (c *consumer) send(ctx context.Context, convoy *state.Convoy, m *state.Message) error {
-	policy := c.flow.Policy(c.flow.To())
-	call := c.MessageCall(c.flow, c.flow.To(), destination, m, *m.Document)
+// send makes one attempt at the delivery that a convoy has reached, and records it.
+func (c *consumer) send(ctx context.Context, convoy *state.Convoy, d *state.Delivery) error {
+	call := c.DeliveryCall(c.flow, c.flow.To(), state.ToDestination, d, *d.Document)
 	if call.Endpoint.Uses(flow.PlaceSource) {
-		b, err := store.Batch(m.Batch).Get(ctx, c.Table)
+		b, err := store.Batch(d.Batch).Get(ctx, c.Table)
 		if err != nil {
 			return err
 		}
 		call.Source = b.Name()
 	}
-	limits := []task.Cap{
-		{Flow: c.scope(), Name: "to", Limit: c.flow.Concurrency.To, Work: policy.Timeout, MaxWait: maxSlotWait},
-		task.EndpointCap(policy, maxSlotWait),
-	}
-	called := false
-	_, err := c.WithSlots(ctx, c.budget, limits, func(window task.Budget) error {
-		called = window.Fits(policy.Timeout)
-		if !called {
-			return nil
-		}
-		attempt, err := c.Call(ctx, call)
-		if err != nil && !lifecycle.IsItemsFault(ctx, err) {
-			return err
-		}
-		// An interruption now would turn a confirmed call into a repeat.
-		return c.record(context.WithoutCancel(ctx), convoy, m, attempt.Event, attempt.Failure, err)
+	routeCap := task.Cap{Flow: c.scope(), Name: "to", Limit: c.flow.Concurrency.To, Work: call.Timeout(), MaxWait: maxSlotWait}
+	called, err := c.attempt(ctx, c.budget, call, []task.Cap{routeCap}, func(ctx context.Context, attempt task.Attempt, fault error) error {
+		return c.record(ctx, convoy, d, attempt.Event, attempt.Failure, fault)
 	})
 	c.noSlot = !called
 	return err
+}
+
+// attempt makes a call, if it gets a slot under each cap and under its endpoint's. It gives record
+// the outcome, or else the engine's own error, unless the engine is only stopping or out of disk.
+func (s Stage) attempt(ctx context.Context, budget task.Budget, call outbound.Call, caps []task.Cap, record func(context.Context, task.Attempt, error) error) (called bool, err error) {
+	caps = append(caps, task.EndpointCap(call.Flow.Policy(call.Endpoint), maxSlotWait))
+	_, err = s.WithSlots(ctx, budget, caps, func(window task.Budget) error {
+		if called = window.Fits(call.Timeout()); !called {
+			return nil
+		}
+		attempt, fault := s.Call(ctx, call)
+		if fault != nil && !lifecycle.IsItemsFault(ctx, fault) {
+			return fault
+		}
+		// An interruption now would turn a confirmed call into a repeat.
+		return record(context.WithoutCancel(ctx), attempt, fault)
+	})
+	return called, err
 }
 
 // record stores the outcome of an attempt, unless the lease has passed to another consumer.
@@ -53,52 +54,52 @@ func (c *consumer) send(ctx context.Context, convoy *state.Convoy, m *state.Mess
 //
 // Marking a message delivered and advancing its convoy are one write, so that the next can go
 // at once. After the last, the convoy advances in the write that lets go of it, which saves a transaction.
-func (c *consumer) record(ctx context.Context, convoy *state.Convoy, m *state.Message, attempt state.Event, failure *outbound.Failure, fault error) error {
-	point, faults, first := m.Point(), m.Faults.Count, true
-	err := c.UpdateMessage(ctx, m, func(ch *task.Change) (err error) {
+func (c *consumer) record(ctx context.Context, convoy *state.Convoy, d *state.Delivery, attempt state.Event, failure *outbound.Failure, fault error) error {
+	point, faults, first := d.Point(), d.Faults.Count, true
+	err := c.UpdateDelivery(ctx, d, func(ch *task.Change) (err error) {
 		if !first {
 			if convoy, err = store.Convoy(c.key).Get(ctx, c.Table); err != nil {
 				return err
 			}
 		}
-		advanceLater := first && isLast(convoy, m) && fault == nil && failure == nil
+		advanceLater := first && isLast(convoy, d) && fault == nil && failure == nil
 		first = false
-		if convoy.Lease.Token != c.lease.Token || m.Point() != point || m.Faults.Count != faults {
+		if convoy.Lease.Token != c.lease.Token || d.Point() != point || d.Faults.Count != faults {
 			return nil
 		}
 		if !advanceLater {
 			ch.Put(convoy)
 		}
-		ch.Put(m)
+		ch.Put(d)
 		if document.IsLost(fault) {
-			return lifecycle.DocumentLost(ctx, ch, m, fault)
+			return lifecycle.DocumentLost(ctx, ch, d, fault)
 		}
 		if fault != nil {
-			ch.After(func() { c.MessageLog(m).Warn("cannot send a message", "error", fault) })
-			return lifecycle.MessageFailed(ctx, ch, m, fault)
+			ch.After(func() { c.DeliveryLog(d).Warn("cannot send a message", "error", fault) })
+			return lifecycle.DeliveryFailed(ctx, ch, d, fault)
 		}
 		if failure != nil { // rule: a failed call is no delivery
-			m.Fail(destination, attempt, failure, c.flow.Policy(c.flow.To()).Retry, c.Jitter())
-			if m.State == state.Suspended {
-				lifecycle.MessageSuspended(ch, m)
+			d.Fail(state.ToDestination, attempt, failure, c.flow.Policy(c.flow.To()).Retry, c.Jitter())
+			if d.State == state.Suspended {
+				lifecycle.DeliverySuspended(ch, d)
 			}
 			return nil
 		}
 		attempt.Kind = state.EventDelivered
-		m.Finish(state.Delivered, attempt)
+		d.Finish(state.Delivered, attempt)
 		if advanceLater {
-			ch.After(func() { c.sent = &move{convoy: convoy, send: m} })
+			ch.After(func() { c.sent = &move{convoy: convoy, send: d} })
 		} else {
-			convoy.Delivered = max(convoy.Delivered, m.Position) // rule: advance afterwards
+			convoy.Delivered = max(convoy.Delivered, d.Position) // rule: advance afterwards
 		}
 		ch.After(func() {
 			c.Count(metric.MessagesDelivered, 1)
-			c.MessageLog(m).Info("message delivered", "position", m.Position, "records", m.Holds())
+			c.DeliveryLog(d).Info("message delivered", "position", d.Position, "records", d.Holds())
 		})
-		return lifecycle.MessageFinished(ctx, ch, m)
+		return lifecycle.DeliveryFinished(ctx, ch, d)
 	})
-	if err != nil || m.Merge == nil || !m.Finished() {
+	if err != nil || d.Merge == nil || !d.Finished() {
 		return err
 	}
-	return c.closeMerged(ctx, c.budget, m)
+	return c.closeMerged(ctx, c.budget, d)
 }

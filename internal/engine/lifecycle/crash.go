@@ -16,19 +16,19 @@ const CauseCrash = "it crashes debatch"
 
 const crashed = "debatch crashed: "
 
-// MessageCrashed notes a crash in a message's history or, if that has one, suspends the message.
-func MessageCrashed(ctx context.Context, ch *task.Change, m *state.Message, cause string) error {
-	if !slices.Contains([]state.MessageState{state.Numbered, state.Assembled, state.Ready}, m.State) {
+// DeliveryCrashed notes a crash in a message's history or, if that has one, suspends the message.
+func DeliveryCrashed(ctx context.Context, ch *task.Change, d *state.Delivery, cause string) error {
+	if !slices.Contains([]state.DeliveryState{state.Numbered, state.Assembled, state.Ready}, d.State) {
 		return nil
 	}
-	if why, again := noteCrash(ch, &m.History, cause); again {
-		return Suspend(ctx, ch, m, why)
+	if why, again := noteCrash(ch, &d.History, cause); again {
+		return Suspend(ctx, ch, d, why)
 	}
-	ch.Put(m)
+	ch.Put(d)
 	return nil
 }
 
-// BatchCrashed is MessageCrashed for a batch.
+// BatchCrashed is DeliveryCrashed for a batch.
 func BatchCrashed(ctx context.Context, ch *task.Change, b *state.Batch, cause string) error {
 	if !slices.Contains([]port.Task{port.Shard, port.Number, port.Page, port.Tally}, b.Task()) {
 		return nil

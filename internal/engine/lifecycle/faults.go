@@ -25,36 +25,36 @@ func causeOf(err error) string {
 	return fmt.Sprintf("%.*s", maxCauseBytes, err)
 }
 
-// MessageFailed counts a task's error against a message, and sets the timer for the next try.
+// DeliveryFailed counts a task's error against a message, and sets the timer for the next try.
 // After too many it suspends the message.
-func MessageFailed(ctx context.Context, ch *task.Change, m *state.Message, cause error) error {
+func DeliveryFailed(ctx context.Context, ch *task.Change, d *state.Delivery, cause error) error {
 	patience := ch.Env.Tuning.ErrorPatience
-	m.Faults, m.Lease = m.Faults.Add(ch.Now, m.Point(), causeOf(cause)), state.Lease{}
-	m.Log(state.Event{Time: ch.Now, Kind: state.EventFailed, Text: m.Faults.Cause})
-	if m.Faults.Exhausted(ch.Now, patience) { // rule: errors are bounded
-		return Suspend(ctx, ch, m, m.Faults.Suspension(ch.Now))
+	d.Faults, d.Lease = d.Faults.Add(ch.Now, d.Point(), causeOf(cause)), state.Lease{}
+	d.Log(state.Event{Time: ch.Now, Kind: state.EventFailed, Text: d.Faults.Cause})
+	if d.Faults.Exhausted(ch.Now, patience) { // rule: errors are bounded
+		return Suspend(ctx, ch, d, d.Faults.Suspension(ch.Now))
 	}
-	m.Schedule(state.LaneTimer, ch.Now.Add(m.Faults.Backoff(patience)))
-	ch.Put(m)
+	d.Schedule(state.LaneTimer, ch.Now.Add(d.Faults.Backoff(patience)))
+	ch.Put(d)
 	return nil
 }
 
-// MessageRescued counts a try that follows one which was lost. A task that dies cannot count
+// DeliveryRescued counts a try that follows one which was lost. A task that dies cannot count
 // itself, so this is stored before the work. After too many it suspends the message.
-func MessageRescued(ctx context.Context, ch *task.Change, m *state.Message) error {
+func DeliveryRescued(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	if ch.Env.Blameless {
 		return nil
 	}
-	if faults := m.CurrentFaults(); faults.Exhausted(ch.Now, ch.Env.Tuning.CrashPatience) { // rule: deaths are bounded
-		return Suspend(ctx, ch, m, faults.Suspension(ch.Now))
+	if faults := d.CurrentFaults(); faults.Exhausted(ch.Now, ch.Env.Tuning.CrashPatience) { // rule: deaths are bounded
+		return Suspend(ctx, ch, d, faults.Suspension(ch.Now))
 	}
-	m.Faults = m.Faults.Add(ch.Now, m.Point(), "")
-	m.MarkDue(ch.Overdue) // the sweep cannot postpone what has changed since it read it
-	ch.Put(m)
+	d.Faults = d.Faults.Add(ch.Now, d.Point(), "")
+	d.MarkDue(ch.Overdue) // the sweep cannot postpone what has changed since it read it
+	ch.Put(d)
 	return nil
 }
 
-// BatchFailed is MessageFailed for a batch.
+// BatchFailed is DeliveryFailed for a batch.
 func BatchFailed(ctx context.Context, ch *task.Change, b *state.Batch, cause error) error {
 	patience := ch.Env.Tuning.ErrorPatience
 	b.Faults = b.Faults.Add(ch.Now, b.Point(), causeOf(cause))
@@ -67,7 +67,7 @@ func BatchFailed(ctx context.Context, ch *task.Change, b *state.Batch, cause err
 	return nil
 }
 
-// BatchRescued is MessageRescued for a batch.
+// BatchRescued is DeliveryRescued for a batch.
 func BatchRescued(ctx context.Context, ch *task.Change, b *state.Batch) error {
 	if ch.Env.Blameless {
 		return nil

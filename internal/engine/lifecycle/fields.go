@@ -17,60 +17,86 @@ import (
 const (
 	CauseRecordsDisagree = "its records disagree about where it goes"
 	CauseOtherRoute      = "its corrected fields are not this route's"
+	CauseOtherSteps      = "its corrected fields need other steps"
 )
 
 // checkFields suspends a message unless its fields speak for all its records, in all that f decides
 // by them. f is the flow along the message's route. Reading a file divides the records that disagree,
 // so this finds only those of a convoy that counts or merges, or whose config has changed since.
-func checkFields(ctx context.Context, ch *task.Change, f *flow.Flow, m *state.Message) error {
-	if len(m.Mixed) == 0 && (m.Repair == nil || !m.Repair.NewFields) {
+func checkFields(ctx context.Context, ch *task.Change, f *flow.Flow, d *state.Delivery) error {
+	if err := compareOldRecords(ctx, ch.Env, d); err != nil {
+		return err
+	}
+	if len(d.Mixed) == 0 && (d.Repair == nil || !d.Repair.NewFields && d.Repair.PassedWith == nil) {
 		return nil
 	}
-	b, err := store.Batch(m.Batch).Get(ctx, ch.Env.Table)
+	b, err := store.Batch(d.Batch).Get(ctx, ch.Env.Table)
 	if err != nil {
 		return err
 	}
-	if whole, _ := ch.Env.Flow(m.Flow); m.Route != "" && m.Repair != nil && m.Repair.NewFields {
-		if routes, _ := condition.Choose(whole.Routes, m.ConditionFacts(b.Name())); !slices.Contains(routes, m.Route) {
-			return Suspend(ctx, ch, m, state.Suspension{Time: ch.Now, Cause: CauseOtherRoute, Detail: "skip it, and upload the corrected records"})
-		}
+	whole, _ := ch.Env.Flow(d.Flow)
+	if cause := otherWay(whole, d, b.Name()); cause != "" {
+		return Suspend(ctx, ch, d, state.Suspension{Time: ch.Now, Cause: cause, Detail: "skip it, and upload the corrected records"})
 	}
-	field, err := disputedField(ctx, ch.Env, f.OwnChoices(), m, b)
+	field, err := disputedField(ctx, ch.Env, f.OwnChoices(), d, b)
 	if field == "" || err != nil { // rule: records that disagree are suspended
 		return err
 	}
-	return Suspend(ctx, ch, m, state.Suspension{Time: ch.Now, Cause: CauseRecordsDisagree, Detail: fmt.Sprintf(
+	return Suspend(ctx, ch, d, state.Suspension{Time: ch.Now, Cause: CauseRecordsDisagree, Detail: fmt.Sprintf(
 		"they differ in the field %s, which the flow decides by: skip it and upload them again, apart or with that field's place in the key", field)})
 }
 
+// otherWay says why a corrected message cannot go on the way that it has come, or returns "".
+// A repair is refused only by the conditions that its file was read with, and f may have others.
+func otherWay(f *flow.Flow, d *state.Delivery, file string) (cause string) {
+	if d.Repair == nil {
+		return ""
+	}
+	facts := d.ConditionFacts(file)
+	if d.Route != "" && d.Repair.NewFields {
+		if routes, _ := condition.Choose(f.Routes, facts); !slices.Contains(routes, d.Route) {
+			return CauseOtherRoute
+		}
+	}
+	before := facts
+	if before.Fields = d.Repair.PassedWith; before.Fields == nil {
+		return ""
+	}
+	chooser, err := condition.NewChooser(flow.Choices{Steps: f.AllChoices().Steps}, f.Reading.FieldNames())
+	if err != nil || chooser.Disagreement(before, facts) != "" {
+		return CauseOtherSteps
+	}
+	return ""
+}
+
 // disputedField names a field by which a message's records may be decided differently, or returns "".
-func disputedField(ctx context.Context, env *task.Env, choices flow.Choices, m *state.Message, b *state.Batch) (field string, err error) {
-	if !m.Disputed && !m.IsMerged() && b.Rules != nil {
+func disputedField(ctx context.Context, env *task.Env, choices flow.Choices, d *state.Delivery, b *state.Batch) (field string, err error) {
+	if !d.Disputed && !d.Merged && b.Rules != nil {
 		choices = choices.Beyond(b.Rules.Reading.Choices) // its records were found to agree about those
 	}
-	chooser, err := condition.NewChooser(choices, slices.Sorted(maps.Keys(m.Fields)))
+	chooser, err := condition.NewChooser(choices, slices.Sorted(maps.Keys(d.Fields)))
 	if err != nil {
 		return "", nil // testing the condition suspends the message, and says why
 	}
-	used := slices.IndexFunc(m.Mixed, chooser.Uses)
+	used := slices.IndexFunc(d.Mixed, chooser.Uses)
 	switch {
 	case used < 0:
 		return "", nil
-	case !m.IsMerged():
-		return m.Mixed[used], nil
+	case !d.Merged:
+		return d.Mixed[used], nil
 	}
 
-	merged, err := store.Message(m.Original()).Get(ctx, env.Table)
+	merged, err := store.Delivery(d.Message.ID).Get(ctx, env.Table)
 	if err != nil || merged.Merge == nil {
-		return m.Mixed[used], err
+		return d.Mixed[used], err
 	}
-	whole := m.ConditionFacts(b.Name())
-	_, err = store.EachMember(ctx, env.Table, merged, 0, func(member *state.Message) (more bool, err error) {
+	whole := d.ConditionFacts(b.Name())
+	_, err = store.EachMember(ctx, env.Table, merged, 0, func(member *state.Delivery) (more bool, err error) {
 		if member.State == state.Skipped && !merged.Finished() {
 			return true, nil // it was left out
 		}
 		own := whole
-		own.Fields, _ = state.JoinFields(member.Fields, m.Fields)
+		own.Fields, _ = state.JoinFields(member.Fields, d.Fields)
 		if field = chooser.Disagreement(whole, own); field == "" && len(member.Mixed) > 0 {
 			var itsBatch *state.Batch
 			if itsBatch, err = store.Batch(member.Batch).Get(ctx, env.Table); err == nil {

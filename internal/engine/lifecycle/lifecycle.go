@@ -26,8 +26,8 @@ func Notify(ch *task.Change, about state.Item, body state.NoticeBody) {
 		return
 	}
 	body.ID, body.Time = state.NoticeID(body.Type, about.Header(), ch.Now), ch.Now
-	notice := store.Notice(body.ID).New()
-	notice.Body = body
+	notice := store.Delivery(body.ID).New()
+	notice.Notify(body)
 	notice.MarkDue(ch.Overdue)
 	ch.Put(notice)
 	ch.Send(notice.Entry())

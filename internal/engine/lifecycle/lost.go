@@ -10,7 +10,7 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// What is made again if it is lost must not be lost as often as it is made.
+// These bound the tries, in case a document or a batch's chunks are lost each time they are made.
 const (
 	maxRebuilds = 3
 	maxRereads  = 10
@@ -21,20 +21,15 @@ const CauseDocumentLost = "its stored document is missing or damaged"
 
 // DocumentLost has a message assembled again, if that gives the document that it has lost.
 // What a step or an operator made cannot be had again, so that suspends the message.
-func DocumentLost(ctx context.Context, ch *task.Change, m *state.Message, cause error) error {
-	if !m.Rebuildable() || m.Rebuilds == maxRebuilds {
+func DocumentLost(ctx context.Context, ch *task.Change, d *state.Delivery, cause error) error {
+	if !d.Rebuildable() || d.Rebuilds == maxRebuilds {
 		detail := cause.Error() + ": resume it with a document of your own, or skip it"
-		return Suspend(ctx, ch, m, state.Suspension{Time: ch.Now, Cause: CauseDocumentLost, Detail: detail})
+		return Suspend(ctx, ch, d, state.Suspension{Time: ch.Now, Cause: CauseDocumentLost, Detail: detail})
 	}
-	m.State, m.Lease, m.Rebuilds = state.Numbered, state.Lease{}, m.Rebuilds+1
-	if m.Merge != nil {
-		m.Merge.Copied, m.Merge.Pieces = 0, nil
-	}
-	m.Log(state.Event{Time: ch.Now, Kind: state.EventRebuilt, Text: cause.Error()})
-	m.MarkDue(ch.Overdue)
-	ch.Put(m)
-	ch.Start(m.Job())
-	ch.After(func() { ch.Env.MessageLog(m).Warn("making a lost document again", "cause", cause) })
+	d.Rebuild(ch.Now, ch.Overdue, cause)
+	ch.Put(d)
+	ch.Start(d.Job())
+	ch.After(func() { ch.Env.DeliveryLog(d).Warn("making a lost document again", "cause", cause) })
 	return nil
 }
 

@@ -14,20 +14,20 @@ import (
 // FollowResends gives a resend the last version of its message that was delivered, which another
 // resend has if that was repaired or ran steps. It is called when the resend is made, and again
 // before it is sent, since the other may have been ahead of it. A repair of its own stands.
-func FollowResends(ctx context.Context, ch *task.Change, m *state.Message) error {
-	if m.Resend == 0 || m.Revision > 0 || m.State != state.Ready {
+func FollowResends(ctx context.Context, ch *task.Change, d *state.Delivery) error {
+	if d.Resend == 0 || d.Revision > 0 || d.State != state.Ready {
 		return nil
 	}
-	first, err := store.Message(state.ResentID(m.ID, m.Resend)).Get(ctx, ch.Env.Table)
-	if err != nil || m.Resend == 1 && first.Resends <= 1 {
+	first, err := store.Delivery(state.ResentID(d.ID, d.Resend)).Get(ctx, ch.Env.Table)
+	if err != nil || d.Resend == 1 && first.Resends <= 1 {
 		return err
 	}
-	all, err := store.WithDeliveries(ctx, ch.Env.Table, []*state.Message{first})
+	all, err := store.WithCopies(ctx, ch.Env.Table, []*state.Delivery{first})
 	if err != nil {
 		return err
 	}
-	if last := m.LastDelivered(all[1:]); last != nil && m.Repeat(last) { // rule: a resend repeats the last version
-		ch.Put(m)
+	if last := d.LastDelivered(all[1:]); last != nil && d.Repeat(last) { // rule: a resend repeats the last version
+		ch.Put(d)
 	}
 	return nil
 }
@@ -35,11 +35,11 @@ func FollowResends(ctx context.Context, ch *task.Change, m *state.Message) error
 // movedStep says why a resend that has just been routed must not run its route's steps unasked,
 // or returns "". Its message went before the flow had routes, and a map that has since moved to
 // the route would change the document twice.
-func movedStep(ctx context.Context, ch *task.Change, route *flow.Flow, m *state.Message) (doubt string, err error) {
-	if _, routed := m.RoutedFrom(); !routed || m.Resend == 0 || m.Steps.Calls != nil {
+func movedStep(ctx context.Context, ch *task.Change, route *flow.Flow, d *state.Delivery) (doubt string, err error) {
+	if d.Purpose != state.ForRoute || d.Resend == 0 || d.Steps.Calls != nil {
 		return "", nil
 	}
-	first, err := store.Message(m.Original()).Get(ctx, ch.Env.Table)
+	first, err := store.Delivery(d.Message.ID).Get(ctx, ch.Env.Table)
 	if err != nil {
 		return "", err
 	}

@@ -13,34 +13,34 @@ import (
 )
 
 // checkResumable refuses a message that is neither suspended nor being retried.
-func checkResumable(id string, m *state.Message) error {
+func checkResumable(id string, d *state.Delivery) error {
 	switch {
-	case !m.Exists():
+	case !d.Exists():
 		return unknown(id)
-	case m.Undecoded != nil:
-		return notNow(id, m.Suspension.String())
-	case m.State == state.Routed:
+	case d.Undecoded != nil:
+		return notNow(id, d.Suspension.String())
+	case d.State == state.Routed:
 		return notNow(id, "each of its routes has a document of its own by now: choose one with --route")
-	case m.State != state.Suspended && !m.Failing():
-		return notNow(id, fmt.Sprintf("it is %s, not suspended or failing", m.State))
+	case d.State != state.Suspended && !d.Failing():
+		return notNow(id, fmt.Sprintf("it is %s, not suspended or failing", d.State))
 	default:
 		return nil
 	}
 }
 
 func (a decision) onMessage(ctx context.Context, id string, correction *state.Correction) error {
-	m, err := store.Message(id).Get(ctx, a.Table)
+	d, err := store.Delivery(id).Get(ctx, a.Table)
 	if err != nil {
 		return err
 	}
-	if m.State == state.Routed && !a.skips() && correction == nil {
-		return a.resumeRoutes(ctx, m)
+	if d.State == state.Routed && !a.skips() && correction == nil {
+		return a.resumeRoutes(ctx, d)
 	}
 	var refusal string
-	if a.skips() && m.Exists() && !m.Finished() {
-		refusal, err = lifecycle.Skip(ctx, a.change, m, a.event())
-	} else if err = checkResumable(id, m); err == nil {
-		refusal, err = lifecycle.Busy(ctx, a.change, m)
+	if a.skips() && d.Exists() && !d.Finished() {
+		refusal, err = lifecycle.Skip(ctx, a.change, d, a.event())
+	} else if err = checkResumable(id, d); err == nil {
+		refusal, err = lifecycle.Busy(ctx, a.change, d)
 	}
 	switch {
 	case refusal != "":
@@ -48,41 +48,41 @@ func (a decision) onMessage(ctx context.Context, id string, correction *state.Co
 	case err != nil || a.skips():
 		return err
 	default:
-		return a.resumeMessage(ctx, m, correction)
+		return a.resumeMessage(ctx, d, correction)
 	}
 }
 
 // resumeRoutes resumes each of a message's deliveries that is suspended or failing.
-func (a decision) resumeRoutes(ctx context.Context, m *state.Message) error {
-	deliveries, err := store.Messages(ctx, a.Table, m.RouteIDs())
+func (a decision) resumeRoutes(ctx context.Context, d *state.Delivery) error {
+	copies, err := store.Deliveries(ctx, a.Table, d.RouteIDs())
 	if err != nil {
 		return err
 	}
-	deliveries = slices.DeleteFunc(deliveries, func(d *state.Message) bool { return checkResumable(d.ID, d) != nil })
-	if len(deliveries) == 0 {
-		return notNow(m.ID, "it is not suspended or failing on any route")
+	copies = slices.DeleteFunc(copies, func(c *state.Delivery) bool { return checkResumable(c.ID, c) != nil })
+	if len(copies) == 0 {
+		return notNow(d.ID, "it is not suspended or failing on any route")
 	}
-	for _, d := range deliveries {
-		if err := a.onMessage(ctx, d.ID, nil); err != nil {
+	for _, c := range copies {
+		if err := a.onMessage(ctx, c.ID, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a decision) resumeMessage(ctx context.Context, m *state.Message, correction *state.Correction) error {
-	m.Resume(a.change.Now, a.change.Overdue, a.by, correction)
-	a.change.Put(m)
-	if m.WithConsumer() {
-		a.change.Send(m.Entry())
+func (a decision) resumeMessage(ctx context.Context, d *state.Delivery, correction *state.Correction) error {
+	d.Resume(a.change.Now, a.change.Overdue, a.by, correction)
+	a.change.Put(d)
+	if d.WithConsumer() {
+		a.change.Send(d.Entry())
 		return nil
 	}
-	a.change.Start(m.Job())
-	if m.State != state.Numbered || m.Merge != nil {
+	a.change.Start(d.Job())
+	if d.State != state.Numbered || d.Merge != nil {
 		return nil
 	}
 	// Its file may be readable again.
-	b, err := task.Get(ctx, a.change, store.Batch(m.Batch))
+	b, err := task.Get(ctx, a.change, store.Batch(d.Batch))
 	if err == nil && (b.RereadFailure != "" || b.Rereads > 0) {
 		b.RereadFailure, b.Rereads = "", 0
 		a.change.Put(b)
@@ -216,7 +216,7 @@ func (a decision) onGap(ctx context.Context, id string) error {
 }
 
 func (a decision) onNotice(ctx context.Context, id string) error {
-	notice, err := store.Notice(id).Get(ctx, a.Table)
+	notice, err := store.Delivery(id).Get(ctx, a.Table)
 	switch {
 	case err != nil:
 		return err
@@ -225,10 +225,8 @@ func (a decision) onNotice(ctx context.Context, id string) error {
 	case a.skips():
 		a.change.Delete(notice)
 	default:
-		notice.Suspension, notice.Tries = nil, state.Tries{}
-		notice.MarkDue(a.change.Overdue)
-		a.change.Put(notice)
-		a.change.Send(notice.Entry())
+		notice.History = state.History{} // nothing would delete its pages
+		return a.resumeMessage(ctx, notice, nil)
 	}
 	return nil
 }

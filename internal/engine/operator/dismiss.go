@@ -11,12 +11,12 @@ import (
 
 // Dismiss records that a rejected or empty file, or a batch's set-aside records, have been dealt
 // with. Its flow's keep then starts, or does so when the batch is closed.
-func (o Operator) Dismiss(ctx context.Context, id string, d state.Decision) error {
+func (o Operator) Dismiss(ctx context.Context, id string, by state.Decision) error {
 	if state.KindOf(id) != state.KindBatch {
 		return notNow(id, "only a batch can be dismissed; skip gives up other work")
 	}
 	var tried time.Time
-	return o.apply(ctx, d, state.EventDismissed, func(a decision) error {
+	return o.apply(ctx, by, state.EventDismissed, func(a decision) error {
 		b, err := store.Batch(id).Get(ctx, o.Table)
 		if err != nil || !tried.IsZero() && b.Dismissed.Equal(tried) { // the last try was stored after all
 			return err

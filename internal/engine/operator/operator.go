@@ -32,13 +32,13 @@ const maxReasonBytes = 1000
 
 // Resume lets a message, batch, convoy or notice go on. A message goes on from its persistence
 // point, at once even if it was waiting to be retried. A convoy ends with what it has.
-func (o Operator) Resume(ctx context.Context, id string, d state.Decision) error {
-	return o.decide(ctx, id, d, state.EventResumed)
+func (o Operator) Resume(ctx context.Context, id string, by state.Decision) error {
+	return o.decide(ctx, id, by, state.EventResumed)
 }
 
 // Skip gives up on any unfinished message, batch, convoy, notice or gap, so that what it holds up goes on.
-func (o Operator) Skip(ctx context.Context, id string, d state.Decision) error {
-	err := o.decide(ctx, id, d, state.EventSkipped)
+func (o Operator) Skip(ctx context.Context, id string, by state.Decision) error {
+	err := o.decide(ctx, id, by, state.EventSkipped)
 	switch kind := state.KindOf(id); {
 	case kind == state.KindBatch && err == nil:
 		// Its tally would do this too, but some messages might be delivered before then.
@@ -48,7 +48,7 @@ func (o Operator) Skip(ctx context.Context, id string, d state.Decision) error {
 		}
 		return lifecycle.SkipBatch(ctx, o.Env, b)
 	case kind == state.KindConvoy && errors.Is(err, errNoOpenConvoy):
-		return o.skipBacklog(ctx, id, d)
+		return o.skipBacklog(ctx, id, by)
 	default:
 		return err
 	}
@@ -57,7 +57,7 @@ func (o Operator) Skip(ctx context.Context, id string, d state.Decision) error {
 var errNoOpenConvoy = errors.New("no convoy of that key is waiting to end; if a message holds it, name the message")
 
 // skipBacklog skips the messages that wait in a convoy.
-func (o Operator) skipBacklog(ctx context.Context, id string, d state.Decision) error {
+func (o Operator) skipBacklog(ctx context.Context, id string, by state.Decision) error {
 	key, _ := state.ParseConvoyID(id)
 	convoy, err := store.Convoy(key).Get(ctx, o.Table)
 	if err != nil {
@@ -66,43 +66,43 @@ func (o Operator) skipBacklog(ctx context.Context, id string, d state.Decision) 
 	if convoy.Numbered == convoy.Delivered {
 		return notNow(id, "the convoy holds nothing")
 	}
-	return o.skipBehind(ctx, convoy, convoy.Delivered, d)
+	return o.skipBehind(ctx, convoy, convoy.Delivered, by)
 }
 
 // SkipWithBacklog is Skip, but for a message it first skips all that waits behind it in its convoy.
-func (o Operator) SkipWithBacklog(ctx context.Context, id string, d state.Decision) error {
+func (o Operator) SkipWithBacklog(ctx context.Context, id string, by state.Decision) error {
 	if state.KindOf(id) != state.KindMessage {
-		return o.Skip(ctx, id, d)
+		return o.Skip(ctx, id, by)
 	}
-	m, err := store.Message(id).Get(ctx, o.Table)
+	d, err := store.Delivery(id).Get(ctx, o.Table)
 	if err != nil {
 		return err
 	}
-	if m.Position > 0 && !m.Finished() {
-		convoy, err := store.Convoy(m.ConvoyKey()).Get(ctx, o.Table)
-		if err == nil && m.Position > convoy.Delivered { // nothing waits for one that was passed over
-			err = o.skipBehind(ctx, convoy, m.Position, d)
+	if d.Position > 0 && !d.Finished() {
+		convoy, err := store.Convoy(d.ConvoyKey()).Get(ctx, o.Table)
+		if err == nil && d.Position > convoy.Delivered { // nothing waits for one that was passed over
+			err = o.skipBehind(ctx, convoy, d.Position, by)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return o.Skip(ctx, id, d)
+	return o.Skip(ctx, id, by)
 }
 
 // skipBehind skips a convoy's unfinished messages after a position, the last first.
-func (o Operator) skipBehind(ctx context.Context, convoy *state.Convoy, after int64, d state.Decision) (err error) {
+func (o Operator) skipBehind(ctx context.Context, convoy *state.Convoy, after int64, by state.Decision) (err error) {
 	for position := convoy.Numbered; err == nil && position > after; position-- {
-		var m *state.Message
-		if m, err = store.MessageAt(ctx, o.Table, convoy, position); m != nil && !m.Finished() {
-			err = o.decide(ctx, m.ID, d, state.EventSkipped)
+		var d *state.Delivery
+		if d, err = store.DeliveryAt(ctx, o.Table, convoy, position); d != nil && !d.Finished() {
+			err = o.decide(ctx, d.ID, by, state.EventSkipped)
 		}
 	}
 	return err
 }
 
-func (o Operator) decide(ctx context.Context, id string, d state.Decision, kind state.EventKind) error {
-	return o.apply(ctx, d, kind, func(a decision) error {
+func (o Operator) decide(ctx context.Context, id string, by state.Decision, kind state.EventKind) error {
+	return o.apply(ctx, by, kind, func(a decision) error {
 		switch state.KindOf(id) {
 		case state.KindMessage:
 			return a.onMessage(ctx, id, nil)
@@ -129,12 +129,12 @@ type decision struct {
 func (a decision) skips() bool        { return a.kind == state.EventSkipped }
 func (a decision) event() state.Event { return a.by.Event(a.change.Now, a.kind) }
 
-func (o Operator) apply(ctx context.Context, d state.Decision, kind state.EventKind, do func(decision) error) error {
-	if len(d.Why) > maxReasonBytes || len(d.By) > maxReasonBytes {
+func (o Operator) apply(ctx context.Context, by state.Decision, kind state.EventKind, do func(decision) error) error {
+	if len(by.Why) > maxReasonBytes || len(by.By) > maxReasonBytes {
 		return fmt.Errorf("%w: keep the reason and the name under %d bytes each", ErrNotNow, maxReasonBytes)
 	}
 	return o.Update(ctx, func(ch *task.Change) error {
-		return do(decision{Operator: o, change: ch, by: d, kind: kind})
+		return do(decision{Operator: o, change: ch, by: by, kind: kind})
 	})
 }
 
@@ -144,21 +144,21 @@ func notNow(id, why string) error { return fmt.Errorf("%s: %w: %s", id, ErrNotNo
 
 // Pause holds a flow's deliveries. Files are still read, and its own steps still run.
 // scope is the flow's name, or a state.Scope for one route.
-func (o Operator) Pause(ctx context.Context, scope string, d state.Decision) error {
-	return o.setPaused(ctx, scope, d, state.EventPaused)
+func (o Operator) Pause(ctx context.Context, scope string, by state.Decision) error {
+	return o.setPaused(ctx, scope, by, state.EventPaused)
 }
 
 // Unpause ends a pause of the same scope.
-func (o Operator) Unpause(ctx context.Context, scope string, d state.Decision) error {
-	if err := o.setPaused(ctx, scope, d, state.EventUnpaused); err != nil {
+func (o Operator) Unpause(ctx context.Context, scope string, by state.Decision) error {
+	if err := o.setPaused(ctx, scope, by, state.EventUnpaused); err != nil {
 		return err
 	}
 	return lifecycle.ReleasePaused(ctx, o.Env, scope)
 }
 
-func (o Operator) setPaused(ctx context.Context, scope string, d state.Decision, kind state.EventKind) error {
+func (o Operator) setPaused(ctx context.Context, scope string, by state.Decision, kind state.EventKind) error {
 	flow, route, _ := strings.Cut(scope, "/")
-	return o.apply(ctx, d, kind, func(a decision) error {
+	return o.apply(ctx, by, kind, func(a decision) error {
 		f, err := store.Flows.At(flow).Get(ctx, o.Table)
 		if err != nil || !f.SetPaused(route, kind == state.EventPaused) {
 			return err

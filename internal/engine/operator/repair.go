@@ -24,68 +24,68 @@ func (o Operator) CheckRepair(ctx context.Context, id string, corrected record.S
 // ResumeWith resumes a message with a corrected document in place of the one it has, and with the
 // fields and records that are read from that. The message gets new idempotency keys, so that no
 // receiver drops the correction as a repeat.
-func (o Operator) ResumeWith(ctx context.Context, id string, d state.Decision, corrected record.Source) error {
-	m, read, err := o.readRepair(ctx, id, corrected)
+func (o Operator) ResumeWith(ctx context.Context, id string, by state.Decision, corrected record.Source) error {
+	d, read, err := o.readRepair(ctx, id, corrected)
 	if err != nil {
 		return err
 	}
 	nonce := o.Nonce()
-	doc, err := document.Put(ctx, o.Objects, m.DocumentName(nonce), read.Write)
+	doc, err := document.Put(ctx, o.Objects, d.DocumentName(nonce), read.Write)
 	if err != nil {
 		return err
 	}
-	if doc.Mapped = isMapped(m); read.MediaType != document.MediaType(doc, m.Syntax) {
+	if doc.Mapped = isMapped(d); read.MediaType != document.MediaType(doc, d.Syntax) {
 		doc.MediaType = read.MediaType
 	}
 	correction := state.Correction{Document: doc, Records: read.Records, Fields: read.Fields, Spread: read.Spread, Found: read.Found, Nonce: nonce}
-	return o.apply(ctx, d, state.EventResumed, func(a decision) error { return a.onMessage(ctx, id, &correction) })
+	return o.apply(ctx, by, state.EventResumed, func(a decision) error { return a.onMessage(ctx, id, &correction) })
 }
 
-func (o Operator) readRepair(ctx context.Context, id string, corrected record.Source) (m *state.Message, read repair.Result, err error) {
+func (o Operator) readRepair(ctx context.Context, id string, corrected record.Source) (d *state.Delivery, read repair.Result, err error) {
 	if state.KindOf(id) != state.KindMessage {
 		return nil, read, notNow(id, "only a message's document can be replaced; upload a corrected file instead")
 	}
-	if m, err = store.Message(id).Get(ctx, o.Table); err != nil {
+	if d, err = store.Delivery(id).Get(ctx, o.Table); err != nil {
 		return nil, read, err
 	}
-	if err := checkResumable(id, m); err != nil {
+	if err := checkResumable(id, d); err != nil {
 		return nil, read, err
 	}
-	was, err := o.describe(ctx, m)
+	was, err := o.describe(ctx, d)
 	if err != nil {
 		return nil, read, err
 	}
-	if isMapped(m) || m.IsMerged() || was.Reading.Types == nil {
+	if isMapped(d) || d.Merged || was.Reading.Types == nil {
 		read, err = repair.ReadChanged(ctx, corrected, was)
 	} else {
 		read, err = repair.Read(ctx, corrected, was)
 	}
-	if err == nil && (m.IsDelivery() || isMapped(m)) {
-		err = checkSameWay(m, was, read)
+	if err == nil && (d.Purpose != state.First || isMapped(d)) {
+		err = checkSameWay(d, was, read)
 	}
 	if fault, bad := errors.AsType[*record.Error](err); bad {
 		return nil, read, notNow(id, corrected.Name+": "+fault.Error())
 	}
-	return m, read, err
+	return d, read, err
 }
 
 // describe leaves out a document that is lost or damaged.
-func (o Operator) describe(ctx context.Context, m *state.Message) (repair.Message, error) {
-	b, err := store.Batch(m.Batch).Get(ctx, o.Table)
+func (o Operator) describe(ctx context.Context, d *state.Delivery) (repair.Message, error) {
+	b, err := store.Batch(d.Batch).Get(ctx, o.Table)
 	if err != nil {
 		return repair.Message{}, err
 	}
 	was := repair.Message{
-		Source: b.Name(), Key: m.Key, Type: m.Type, Records: m.Holds(), Fields: m.Fields, Spread: m.Spread,
-		MediaType: document.MediaType(*cmp.Or(m.Document, &state.Document{}), m.Syntax),
+		Source: b.Name(), Key: d.Key, Type: d.Type, Records: d.Holds(), Fields: d.Fields, Spread: d.Spread,
+		MediaType: document.MediaType(*cmp.Or(d.Document, &state.Document{}), d.Syntax),
 	}
 	if b.Rules != nil {
-		was.Reading = m.Reading(b)
+		was.Reading = d.Reading(b)
 	}
-	if m.Document == nil {
+	if d.Document == nil {
 		return was, nil
 	}
-	body := document.Body(o.Objects, *m.Document, m.Syntax)
+	body := document.Body(o.Objects, *d.Document, d.Syntax)
 	body.Unpack = nil // so that Verify only reads
 	if err = body.Verify(ctx); err == nil {
 		was.Document = document.Source(ctx, body)
@@ -97,23 +97,23 @@ func (o Operator) describe(ctx context.Context, m *state.Message) (repair.Messag
 
 // isMapped reports whether a step may have changed the form of a message's document.
 // Format 1, which stored no CRC, did not say which steps do.
-func isMapped(m *state.Message) bool {
-	return m.Document != nil && (m.Document.Mapped || m.Document.CRC32C == 0 && m.Step > 0)
+func isMapped(d *state.Delivery) bool {
+	return d.Document != nil && (d.Document.Mapped || d.Document.CRC32C == 0 && d.Step > 0)
 }
 
 // checkSameWay refuses a correction that would have gone another way, when it is too late for that.
 // A message that has yet to be routed is in time for its routes.
-func checkSameWay(m *state.Message, was repair.Message, read repair.Result) error {
+func checkSameWay(d *state.Delivery, was repair.Message, read repair.Result) error {
 	pinned := was.Reading.Choices
 	past := flow.Choices{Steps: pinned.Steps}
-	if m.Route != "" {
+	if d.Route != "" {
 		past.Routes = pinned.Routes
 	}
 	chooser, err := condition.NewChooser(past, was.Reading.FieldNames())
 	if err != nil {
 		return err
 	}
-	before := m.ConditionFacts(was.Source)
+	before := d.ConditionFacts(was.Source)
 	after := before
 	after.Fields = read.Fields
 	if field := chooser.Disagreement(before, after); field != "" {

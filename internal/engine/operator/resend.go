@@ -16,16 +16,16 @@ const maxResends = 100
 // Resend has a finished message delivered again, behind whatever its convoy holds, and returns the
 // new delivery's id. For a flow with routes, id is that of one route's delivery.
 // The last version that was delivered goes as it was. If none was, it first runs the steps that it had left.
-func (o Operator) Resend(ctx context.Context, id string, d state.Decision) (resend string, err error) {
+func (o Operator) Resend(ctx context.Context, id string, by state.Decision) (resend string, err error) {
 	var asked state.Event
-	err = o.apply(ctx, d, state.EventResent, func(a decision) error {
-		m, err := store.Message(id).Get(ctx, o.Table)
+	err = o.apply(ctx, by, state.EventResent, func(a decision) error {
+		d, err := store.Delivery(id).Get(ctx, o.Table)
 		if err != nil {
 			return err
 		}
 		if resend != "" {
 			// The last try may have been stored after all.
-			made, err := store.Message(resend).Get(ctx, o.Table)
+			made, err := store.Delivery(resend).Get(ctx, o.Table)
 			if err != nil {
 				return err
 			}
@@ -36,21 +36,21 @@ func (o Operator) Resend(ctx context.Context, id string, d state.Decision) (rese
 				}
 			}
 		}
-		if err := checkResendable(id, m); err != nil {
+		if err := checkResendable(id, d); err != nil {
 			return err
 		}
-		if err := a.keepForResend(ctx, m); err != nil {
+		if err := a.keepForResend(ctx, d); err != nil {
 			return err
 		}
-		if m.State == state.Skipped {
-			if err := lifecycle.RecallSteps(ctx, a.change, m); err != nil {
+		if d.State == state.Skipped {
+			if err := lifecycle.RecallSteps(ctx, a.change, d); err != nil {
 				return err
 			}
 		}
 		asked = a.event()
-		delivery := m.SendAgain(asked, o.Nonce())
+		delivery := d.SendAgain(asked, o.Nonce())
 		resend = delivery.ID
-		a.change.Put(m)
+		a.change.Put(d)
 		if err := lifecycle.Enqueue(ctx, a.change, delivery); err != nil {
 			return err
 		}
@@ -59,25 +59,25 @@ func (o Operator) Resend(ctx context.Context, id string, d state.Decision) (rese
 	return resend, err
 }
 
-func checkResendable(id string, m *state.Message) error {
+func checkResendable(id string, d *state.Delivery) error {
 	switch {
-	case !m.Exists():
+	case !d.Exists():
 		return unknown(id)
-	case m.Resend > 0:
-		return notNow(id, "it is itself a resend: name "+m.Original())
-	case m.MergedInto != "" && m.State == state.Skipped:
+	case d.Resend > 0:
+		return notNow(id, "it is itself a resend: name "+d.Message.ID)
+	case d.MergedInto != "" && d.State == state.Skipped:
 		return notNow(id, "it was skipped, and only a merged message can be resent: upload its records again")
-	case m.MergedInto != "":
-		return notNow(id, "it is part of "+m.MergedInto+": name that instead")
-	case m.Routes != nil:
+	case d.MergedInto != "":
+		return notNow(id, "it is part of "+d.MergedInto+": name that instead")
+	case d.Routes != nil:
 		return notNow(id, "it went by routes: choose one with --route")
-	case !m.Finished():
-		return notNow(id, fmt.Sprintf("it is %s, and only what was delivered or skipped can be resent", m.State))
-	case m.Document == nil:
+	case !d.Finished():
+		return notNow(id, fmt.Sprintf("it is %s, and only what was delivered or skipped can be resent", d.State))
+	case d.Document == nil:
 		return notNow(id, "it was skipped before it had a document: upload its records again")
-	case m.Position == 0:
+	case d.Position == 0:
 		return notNow(id, "it was skipped before it joined a convoy: upload its records again")
-	case m.Resends == maxResends:
+	case d.Resends == maxResends:
 		return notNow(id, fmt.Sprintf("it has been resent %d times, which is the limit", maxResends))
 	default:
 		return nil
@@ -85,23 +85,23 @@ func checkResendable(id string, m *state.Message) error {
 }
 
 // keepForResend writes whatever the message expires with, so that a resend and an expiry exclude each other.
-func (a decision) keepForResend(ctx context.Context, m *state.Message) (err error) {
+func (a decision) keepForResend(ctx context.Context, d *state.Delivery) (err error) {
 	const tooLate = "it is past its flow's keep"
-	if !m.IsMerged() {
-		b, err := store.Batch(m.Batch).Get(ctx, a.Table)
+	if !d.Merged {
+		b, err := store.Batch(d.Batch).Get(ctx, a.Table)
 		if err != nil {
 			return err
 		}
 		if !b.Exists() || b.State == state.BatchExpired {
-			return notNow(m.ID, tooLate)
+			return notNow(d.ID, tooLate)
 		}
 		b.Resends++
 		a.change.Put(b)
 		return nil
 	}
-	merged := m
-	if m.IsDelivery() {
-		if merged, err = store.Message(m.Original()).Get(ctx, a.Table); err != nil {
+	merged := d
+	if d.Purpose != state.First {
+		if merged, err = store.Delivery(d.Message.ID).Get(ctx, a.Table); err != nil {
 			return err
 		}
 	}
@@ -111,7 +111,7 @@ func (a decision) keepForResend(ctx context.Context, m *state.Message) (err erro
 	case merged.Undecoded != nil:
 		return notNow(merged.ID, state.CauseUndecodable)
 	case merged.Merge.Expired:
-		return notNow(m.ID, tooLate)
+		return notNow(d.ID, tooLate)
 	}
 	merged.Merge.Resends++
 	a.change.Put(merged)

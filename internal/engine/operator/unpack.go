@@ -9,9 +9,9 @@ import (
 
 // Unpack returns the address of a message's document, which it first takes out of its pack if need be.
 func (o Operator) Unpack(ctx context.Context, id string) (address string, err error) {
-	m, err := store.Message(id).Get(ctx, o.Table)
-	if err != nil || m.Document == nil {
+	d, err := store.Delivery(id).Get(ctx, o.Table)
+	if err != nil || d.Document == nil {
 		return "", err
 	}
-	return document.Body(o.Objects, *m.Document, m.Syntax).Locate(ctx)
+	return document.Body(o.Objects, *d.Document, d.Syntax).Locate(ctx)
 }

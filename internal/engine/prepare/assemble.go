@@ -21,49 +21,49 @@ import (
 
 // Assemble stores the document of each of a part's messages that has none. It needs no lease:
 // every worker writes the same bytes.
-func (s Stage) Assemble(ctx context.Context, part port.Part) ([]*state.Message, error) {
+func (s Stage) Assemble(ctx context.Context, part port.Part) ([]*state.Delivery, error) {
 	budget := s.Budget(ctx)
 	if err := s.extendBatchDeadline(ctx, part, budget); err != nil {
 		return nil, err
 	}
-	messages, err := store.PartMessages(ctx, s.Table, part)
+	deliveries, err := store.PartDeliveries(ctx, s.Table, part)
 	if err != nil {
 		return nil, err
 	}
-	chunksErr := parallel.Each(unassembledByBatch(messages), 1, func(group []*state.Message) error {
+	chunksErr := parallel.Each(unassembledByBatch(deliveries), 1, func(group []*state.Delivery) error {
 		return s.assembleChunks(ctx, group)
 	})
 
-	if messages, err = store.WithMerged(ctx, s.Table, messages); err == nil {
-		merged := slices.DeleteFunc(slices.Clone(messages), func(m *state.Message) bool { return m.Merge == nil || m.State != state.Numbered })
-		err = parallel.Each(merged, s.Tuning.Width, func(m *state.Message) error { return s.merge(ctx, budget, m) })
+	if deliveries, err = store.WithMerged(ctx, s.Table, deliveries); err == nil {
+		merged := slices.DeleteFunc(slices.Clone(deliveries), func(d *state.Delivery) bool { return d.Merge == nil || d.State != state.Numbered })
+		err = parallel.Each(merged, s.Tuning.Width, func(d *state.Delivery) error { return s.merge(ctx, budget, d) })
 	}
-	return messages, cmp.Or(chunksErr, err)
+	return deliveries, cmp.Or(chunksErr, err)
 }
 
 // unassembledByBatch groups the messages that are still only chunks, each group in order.
-func unassembledByBatch(messages []*state.Message) (groups [][]*state.Message) {
-	messages = slices.DeleteFunc(slices.Clone(messages), func(m *state.Message) bool {
-		return m.State != state.Numbered || m.Merge != nil
+func unassembledByBatch(deliveries []*state.Delivery) (groups [][]*state.Delivery) {
+	deliveries = slices.DeleteFunc(slices.Clone(deliveries), func(d *state.Delivery) bool {
+		return d.State != state.Numbered || d.Merge != nil
 	})
-	slices.SortFunc(messages, func(a, b *state.Message) int {
+	slices.SortFunc(deliveries, func(a, b *state.Delivery) int {
 		return cmp.Or(cmp.Compare(a.Batch, b.Batch), cmp.Compare(a.Ordinal, b.Ordinal), cmp.Compare(a.ID, b.ID))
 	})
-	for i, m := range slices.CompactFunc(messages, func(a, b *state.Message) bool { return a.ID == b.ID }) {
-		if i == 0 || m.Batch != messages[i-1].Batch {
+	for i, d := range slices.CompactFunc(deliveries, func(a, b *state.Delivery) bool { return a.ID == b.ID }) {
+		if i == 0 || d.Batch != deliveries[i-1].Batch {
 			groups = append(groups, nil)
 		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], m)
+		groups[len(groups)-1] = append(groups[len(groups)-1], d)
 	}
 	return groups
 }
 
-func (s Stage) assembleChunks(ctx context.Context, messages []*state.Message) error {
-	b, err := store.Batch(messages[0].Batch).Get(ctx, s.Table)
+func (s Stage) assembleChunks(ctx context.Context, deliveries []*state.Delivery) error {
+	b, err := store.Batch(deliveries[0].Batch).Get(ctx, s.Table)
 	if err != nil || b.Reread != nil || !b.Closed.IsZero() {
 		return err
 	}
-	err = s.storeDocuments(ctx, b, messages)
+	err = s.storeDocuments(ctx, b, deliveries)
 	if !errors.Is(err, chunk.ErrMissing) {
 		return err
 	}
@@ -71,25 +71,25 @@ func (s Stage) assembleChunks(ctx context.Context, messages []*state.Message) er
 	if failure == "" || err != nil {
 		return err
 	}
-	return parallel.Each(messages, 1, func(m *state.Message) error {
-		return s.suspendUnassembled(ctx, m, lifecycle.CauseChunksLost, failure)
+	return parallel.Each(deliveries, 1, func(d *state.Delivery) error {
+		return s.suspendUnassembled(ctx, d, lifecycle.CauseChunksLost, failure)
 	})
 }
 
 // storeDocuments gives each big document an object of its own, and a large batch's small ones one pack.
-func (s Stage) storeDocuments(ctx context.Context, b *state.Batch, messages []*state.Message) error {
+func (s Stage) storeDocuments(ctx context.Context, b *state.Batch, deliveries []*state.Delivery) error {
 	var ordinals []int
-	sharing := map[int][]*state.Message{} // the deliveries of one message may all have lost its document
-	for _, m := range messages {
-		ordinals, sharing[m.Ordinal] = append(ordinals, m.Ordinal), append(sharing[m.Ordinal], m)
+	sharing := map[int][]*state.Delivery{} // the deliveries of one message may all have lost its document
+	for _, d := range deliveries {
+		ordinals, sharing[d.Ordinal] = append(ordinals, d.Ordinal), append(sharing[d.Ordinal], d)
 	}
 	ordinals = slices.Compact(ordinals)
 	give := func(ordinal int, doc state.Document) error {
 		if b.Rules.Reading.OutputEncoding != "" {
 			doc.MediaType = format.MediaType(b.Rules.Reading)
 		}
-		return parallel.Each(sharing[ordinal], 1, func(m *state.Message) error {
-			return s.UpdateMessage(ctx, m, func(ch *task.Change) error { return s.assembled(ctx, ch, m, doc) })
+		return parallel.Each(sharing[ordinal], 1, func(d *state.Delivery) error {
+			return s.UpdateDelivery(ctx, d, func(ch *task.Change) error { return s.assembled(ctx, ch, d, doc) })
 		})
 	}
 
@@ -124,29 +124,29 @@ func (s Stage) storeDocuments(ctx context.Context, b *state.Batch, messages []*s
 }
 
 // assembled gives a message its document. One that was made again must be as it was.
-func (s Stage) assembled(ctx context.Context, ch *task.Change, m *state.Message, doc state.Document) error {
-	if m.State != state.Numbered {
+func (s Stage) assembled(ctx context.Context, ch *task.Change, d *state.Delivery, doc state.Document) error {
+	if d.State != state.Numbered {
 		return nil
 	}
-	if lost := m.Document; lost != nil && lost.SHA256 != doc.SHA256 {
-		m.Document, m.Revision = nil, m.Revision+1
-		return lifecycle.Suspend(ctx, ch, m, state.Suspension{
+	if lost := d.Document; lost != nil && lost.SHA256 != doc.SHA256 {
+		d.Document, d.Revision = nil, d.Revision+1
+		return lifecycle.Suspend(ctx, ch, d, state.Suspension{
 			Time: ch.Now, Cause: lifecycle.CauseDocumentLost,
 			Detail: "it was made again, and differs: resume to go on with it as it is now, or skip it",
 		})
 	}
 	// A route's steps are not Process's to run: the convoy's consumer runs them.
-	f, known := s.Flow(m.Flow)
-	m.Assemble(ch.Now, ch.Overdue, doc, m.Route == "" && (len(f.Steps) > 0 || !known))
-	ch.Put(m)
+	f, known := s.Flow(d.Flow)
+	d.Assemble(ch.Now, ch.Overdue, doc, d.Route == "" && (len(f.Steps) > 0 || !known))
+	ch.Put(d)
 	return nil
 }
 
-func (s Stage) suspendUnassembled(ctx context.Context, m *state.Message, cause, detail string) error {
-	return s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-		if m.State != state.Numbered {
+func (s Stage) suspendUnassembled(ctx context.Context, d *state.Delivery, cause, detail string) error {
+	return s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+		if d.State != state.Numbered {
 			return nil
 		}
-		return lifecycle.Suspend(ctx, ch, m, state.Suspension{Time: ch.Now, Cause: cause, Detail: detail})
+		return lifecycle.Suspend(ctx, ch, d, state.Suspension{Time: ch.Now, Cause: cause, Detail: detail})
 	})
 }

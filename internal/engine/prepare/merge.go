@@ -20,18 +20,18 @@ import (
 //
 // A task that runs short of time stores what it has written as a piece, and the next goes on
 // from there. The last joins the pieces. So no member is read twice, however many there are.
-func (s Stage) merge(ctx context.Context, budget task.Budget, m *state.Message) error {
-	if ready, err := s.membersAssembled(ctx, m); !ready || err != nil {
+func (s Stage) merge(ctx context.Context, budget task.Budget, d *state.Delivery) error {
+	if ready, err := s.membersAssembled(ctx, d); !ready || err != nil {
 		return err
 	}
 	lease := s.NewLease(budget.Deadline)
 	defer s.EndLease(lease)
-	mine := func() bool { return m.State == state.Numbered && m.Lease.Token == lease.Token }
-	err := s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-		if m.State == state.Numbered && !s.LeaseHeld(m.Lease) {
-			m.Lease = lease
-			m.MarkDue(lease.Until)
-			ch.Put(m)
+	mine := func() bool { return d.State == state.Numbered && d.Lease.Token == lease.Token }
+	err := s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+		if d.State == state.Numbered && !s.LeaseHeld(d.Lease) {
+			d.Lease = lease
+			d.MarkDue(lease.Until)
+			ch.Put(d)
 		}
 		return nil
 	})
@@ -39,48 +39,48 @@ func (s Stage) merge(ctx context.Context, budget task.Budget, m *state.Message) 
 		return err
 	}
 
-	w := mergeWriter{Stage: s, merged: m, stopAt: s.Now().Add(budget.Deadline.Sub(s.Now()) * 2 / 3)}
-	if m.Merge.Copied > 0 {
-		w.records = m.Merge.Records
+	w := mergeWriter{Stage: s, merged: d, stopAt: s.Now().Add(budget.Deadline.Sub(s.Now()) * 2 / 3)}
+	if d.Merge.Copied > 0 {
+		w.records = d.Merge.Records
 	}
 	write := w.writeMembers
-	joining := m.Merge.Copied == m.Merge.Members
+	joining := d.Merge.Copied == d.Merge.Members
 	if joining {
 		write = w.joinPieces
 	}
-	doc, writeErr := document.Put(ctx, s.Objects, m.DocumentName(s.Nonce()), func(to io.Writer) error { return write(ctx, to) })
+	doc, writeErr := document.Put(ctx, s.Objects, d.DocumentName(s.Nonce()), func(to io.Writer) error { return write(ctx, to) })
 
-	err = s.UpdateMessage(context.WithoutCancel(ctx), m, func(ch *task.Change) error {
+	err = s.UpdateDelivery(context.WithoutCancel(ctx), d, func(ch *task.Change) error {
 		if !mine() {
 			return nil
 		}
-		m.Lease = state.Lease{}
-		m.MarkDue(ch.Overdue)
-		ch.Put(m)
+		d.Lease = state.Lease{}
+		d.MarkDue(ch.Overdue)
+		ch.Put(d)
 		switch {
 		case joining && document.IsLost(writeErr):
-			return lifecycle.DocumentLost(ctx, ch, m, writeErr)
+			return lifecycle.DocumentLost(ctx, ch, d, writeErr)
 		case writeErr != nil:
 			return nil
-		case joining || m.Merge.Copied == 0 && w.copied == m.Merge.Members:
-			doc.Merged, m.Records, m.Merge.Copied, m.Merge.Pieces = true, w.records, 0, nil
-			if m.Records == 0 {
-				_, err := lifecycle.Skip(ctx, ch, m, state.Event{Time: ch.Now, Kind: state.EventSkipped, Text: "all its members were skipped"})
+		case joining || d.Merge.Copied == 0 && w.copied == d.Merge.Members:
+			doc.Merged, d.Records, d.Merge.Copied, d.Merge.Pieces = true, w.records, 0, nil
+			if d.Records == 0 {
+				_, err := lifecycle.Skip(ctx, ch, d, state.Event{Time: ch.Now, Kind: state.EventSkipped, Text: "all its members were skipped"})
 				return err
 			}
-			return s.assembled(ctx, ch, m, doc)
+			return s.assembled(ctx, ch, d, doc)
 		}
-		m.Merge.Copied, m.Merge.Records, m.Merge.Pieces = w.copied, w.records, append(m.Merge.Pieces, doc)
-		ch.Start(m.Job())
+		d.Merge.Copied, d.Merge.Records, d.Merge.Pieces = w.copied, w.records, append(d.Merge.Pieces, doc)
+		ch.Start(d.Job())
 		return nil
 	})
 	switch {
 	case err != nil || writeErr == nil || joining && document.IsLost(writeErr):
 		return err
 	case w.obstacle != nil:
-		return s.clearObstacle(ctx, m, w.obstacle, writeErr)
+		return s.clearObstacle(ctx, d, w.obstacle, writeErr)
 	case errors.As(writeErr, new(*record.Error)):
-		return s.suspendUnassembled(ctx, m, "a message of its convoy cannot be written as XML",
+		return s.suspendUnassembled(ctx, d, "a message of its convoy cannot be written as XML",
 			fmt.Sprintf("%v: resume it with a document of your own, or skip it", writeErr))
 	default:
 		return writeErr
@@ -92,9 +92,9 @@ const checkpointMembers = 100
 
 // membersAssembled reports whether every member has a document, or was skipped. It goes on
 // from where the last look ended, so that all the looks together read each member about once.
-func (s Stage) membersAssembled(ctx context.Context, m *state.Message) (bool, error) {
-	var obstacle *state.Message
-	count, err := store.EachMember(ctx, s.Table, m, m.Merge.Assembled, func(member *state.Message) (bool, error) {
+func (s Stage) membersAssembled(ctx context.Context, d *state.Delivery) (bool, error) {
+	var obstacle *state.Delivery
+	count, err := store.EachMember(ctx, s.Table, d, d.Merge.Assembled, func(member *state.Delivery) (bool, error) {
 		if member.State == state.Numbered || member.State == state.Suspended {
 			obstacle = member
 		}
@@ -103,22 +103,22 @@ func (s Stage) membersAssembled(ctx context.Context, m *state.Message) (bool, er
 	if err != nil || obstacle == nil {
 		return err == nil, err
 	}
-	err = s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-		if m.State == state.Numbered && count >= m.Merge.Assembled+checkpointMembers {
-			m.Merge.Assembled = count
-			ch.Put(m)
+	err = s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+		if d.State == state.Numbered && count >= d.Merge.Assembled+checkpointMembers {
+			d.Merge.Assembled = count
+			ch.Put(d)
 		}
 		return nil
 	})
-	return false, cmp.Or(err, s.clearObstacle(ctx, m, obstacle, nil))
+	return false, cmp.Or(err, s.clearObstacle(ctx, d, obstacle, nil))
 }
 
 // clearObstacle deals with a member that cannot be copied. It is waited for, or made again,
 // or else the merged message is suspended to say what it waits for.
-func (s Stage) clearObstacle(ctx context.Context, merged, member *state.Message, cause error) error {
+func (s Stage) clearObstacle(ctx context.Context, merged, member *state.Delivery, cause error) error {
 	if document.IsLost(cause) {
 		lost := *member.Document
-		err := s.UpdateMessage(ctx, member, func(ch *task.Change) error {
+		err := s.UpdateDelivery(ctx, member, func(ch *task.Change) error {
 			if member.State != state.Assembled || *member.Document != lost {
 				return nil
 			}

@@ -22,14 +22,14 @@ import (
 // mergeWriter writes one piece of a merged document, which is often all of it.
 type mergeWriter struct {
 	Stage
-	merged *state.Message
+	merged *state.Delivery
 	stopAt time.Time
 
 	// copied counts the members that are written or left out, and records what is written.
 	// Both include earlier pieces.
 	copied, records int64
 	// obstacle is a member that has no document, or has lost it.
-	obstacle *state.Message
+	obstacle *state.Delivery
 	// batch is that of the latest member.
 	batch *state.Batch
 }
@@ -45,7 +45,7 @@ func (w *mergeWriter) writeMembers(ctx context.Context, to io.Writer) (err error
 		}
 	}
 	first := true
-	w.copied, err = store.EachMember(ctx, w.Table, w.merged, merge.Copied, func(member *state.Message) (bool, error) {
+	w.copied, err = store.EachMember(ctx, w.Table, w.merged, merge.Copied, func(member *state.Delivery) (bool, error) {
 		if !first && w.Now().After(w.stopAt) {
 			return false, nil
 		}
@@ -65,7 +65,7 @@ func (w *mergeWriter) writeMembers(ctx context.Context, to io.Writer) (err error
 	return err
 }
 
-func (w *mergeWriter) copyMember(ctx context.Context, to io.Writer, member *state.Message) error {
+func (w *mergeWriter) copyMember(ctx context.Context, to io.Writer, member *state.Delivery) error {
 	switch member.State {
 	case state.Skipped:
 		return nil
@@ -87,7 +87,7 @@ func (w *mergeWriter) copyMember(ctx context.Context, to io.Writer, member *stat
 }
 
 // readingOf returns the rules that a member's file was read by. XML needs none.
-func (w *mergeWriter) readingOf(ctx context.Context, member *state.Message) (flow.Reading, error) {
+func (w *mergeWriter) readingOf(ctx context.Context, member *state.Delivery) (flow.Reading, error) {
 	if format.Named(member.Syntax).Member != nil {
 		return flow.Reading{Format: member.Syntax}, nil
 	}

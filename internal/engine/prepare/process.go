@@ -18,7 +18,7 @@ import (
 // Process takes each of a part's messages through the steps that it has left, as far as one
 // attempt at each gets it. One that has passed them all is Ready, for deliver.Release to queue.
 // The others have a timer or are due.
-func (s Stage) Process(ctx context.Context, part port.Part) ([]*state.Message, error) {
+func (s Stage) Process(ctx context.Context, part port.Part) ([]*state.Delivery, error) {
 	budget := s.Budget(ctx)
 	if none, err := s.hasNoSteps(ctx, part); none || err != nil {
 		return nil, err
@@ -27,32 +27,32 @@ func (s Stage) Process(ctx context.Context, part port.Part) ([]*state.Message, e
 	if err != nil {
 		return nil, err
 	}
-	messages := slices.DeleteFunc(slices.Clone(all), func(m *state.Message) bool { return !s.runnable(m) || m.WithConsumer() })
-	if len(messages) == 0 {
+	deliveries := slices.DeleteFunc(slices.Clone(all), func(d *state.Delivery) bool { return !s.runnable(d) || d.WithConsumer() })
+	if len(deliveries) == 0 {
 		return all, nil
 	}
 	if err := s.extendBatchDeadline(ctx, part, budget); err != nil {
 		return nil, err
 	}
-	batches, err := s.batchesOf(ctx, messages)
+	batches, err := s.batchesOf(ctx, deliveries)
 	if err != nil {
 		return nil, err
 	}
 
 	width := s.Tuning.Width
-	for _, m := range messages {
-		f, _ := s.Flow(m.Flow)
+	for _, d := range deliveries {
+		f, _ := s.Flow(d.Flow)
 		width = min(width, cmp.Or(callsAtOnce(f), width))
 	}
-	err = parallel.Each(messages, width, func(m *state.Message) error {
-		return task.Labelled(ctx, pprof.Labels(task.LabelMessage, m.ID), func(ctx context.Context) error {
-			return s.runSteps(ctx, budget, batches[m.Batch], m, s.Tuning.TaskTime)
+	err = parallel.Each(deliveries, width, func(d *state.Delivery) error {
+		return task.Labelled(ctx, pprof.Labels(task.LabelMessage, d.ID), func(ctx context.Context) error {
+			return s.runSteps(ctx, budget, batches[d.Batch], d, s.Tuning.TaskTime)
 		})
 	})
-	s.startRetries(ctx, messages)
+	s.startRetries(ctx, deliveries)
 	if err == nil && s.SoleProcess {
 		// These found no slot, or no time. Elsewhere they wait for the sweep, since an execution has its price.
-		s.StartMessages(ctx, port.Job{Next: port.FanOut}, slices.DeleteFunc(messages, func(m *state.Message) bool { return !s.runnable(m) }))
+		s.StartDeliveries(ctx, port.Job{Next: port.FanOut}, slices.DeleteFunc(deliveries, func(d *state.Delivery) bool { return !s.runnable(d) }))
 	}
 	return all, err
 }
@@ -72,32 +72,32 @@ func (s Stage) hasNoSteps(ctx context.Context, part port.Part) (bool, error) {
 }
 
 // RunRouteSteps is Process for a route's delivery that its convoy has reached. It updates m in place.
-func (s Stage) RunRouteSteps(ctx context.Context, budget task.Budget, m *state.Message, maxWait time.Duration) error {
-	b, err := store.Batch(m.Batch).Get(ctx, s.Table)
+func (s Stage) RunRouteSteps(ctx context.Context, budget task.Budget, d *state.Delivery, maxWait time.Duration) error {
+	b, err := store.Batch(d.Batch).Get(ctx, s.Table)
 	if err != nil {
 		return err
 	}
-	return s.runSteps(ctx, budget, b, m, maxWait)
+	return s.runSteps(ctx, budget, b, d, maxWait)
 }
 
 // runSteps waits up to maxWait for each slot that it needs.
-func (s Stage) runSteps(ctx context.Context, budget task.Budget, b *state.Batch, m *state.Message, maxWait time.Duration) error {
-	f, gone := s.FlowOn(m.Flow, m.Route)
+func (s Stage) runSteps(ctx context.Context, budget task.Budget, b *state.Batch, d *state.Delivery, maxWait time.Duration) error {
+	f, gone := s.FlowOn(d.Flow, d.Route)
 	limit := task.Cap{
-		Flow: state.Scope(m.Flow, m.Route), Name: "steps", Limit: f.Concurrency.Steps,
+		Flow: state.Scope(d.Flow, d.Route), Name: "steps", Limit: f.Concurrency.Steps,
 		Work: f.StepTime(f.Steps...), MaxWait: maxWait,
 	}
 	_, err := s.WithSlot(ctx, budget, limit, func(window task.Budget) error {
-		return (&stepper{Stage: s, flow: f, gone: gone, batch: b, m: m, window: window, maxWait: maxWait}).run(ctx)
+		return (&stepper{Stage: s, flow: f, gone: gone, batch: b, m: d, window: window, maxWait: maxWait}).run(ctx)
 	})
 	return err
 }
 
-func (s Stage) batchesOf(ctx context.Context, messages []*state.Message) (batches map[string]*state.Batch, err error) {
+func (s Stage) batchesOf(ctx context.Context, deliveries []*state.Delivery) (batches map[string]*state.Batch, err error) {
 	batches = map[string]*state.Batch{}
-	for _, m := range messages {
-		if batches[m.Batch] == nil && err == nil {
-			batches[m.Batch], err = store.Batch(m.Batch).Get(ctx, s.Table)
+	for _, d := range deliveries {
+		if batches[d.Batch] == nil && err == nil {
+			batches[d.Batch], err = store.Batch(d.Batch).Get(ctx, s.Table)
 		}
 	}
 	return batches, err
@@ -113,18 +113,18 @@ func callsAtOnce(f *flow.Flow) int {
 	return f.Concurrency.Steps
 }
 
-func (s Stage) runnable(m *state.Message) bool {
-	return m.State == state.Assembled && m.Position > 0 && m.Wait(s.Now()) == 0 && !s.LeaseHeld(m.Lease)
+func (s Stage) runnable(d *state.Delivery) bool {
+	return d.State == state.Assembled && d.Position > 0 && d.Wait(s.Now()) == 0 && !s.LeaseHeld(d.Lease)
 }
 
 // startRetries starts one execution for all the messages whose next attempt is soon.
-func (s Stage) startRetries(ctx context.Context, messages []*state.Message) {
+func (s Stage) startRetries(ctx context.Context, deliveries []*state.Delivery) {
 	job := port.Job{Next: port.FanOut}
-	var waiting []*state.Message
-	for _, m := range messages {
-		if wait, soon := task.WaitSeconds(m.Wait(s.Now())); m.Lane == state.LaneTimer && soon {
-			job.Flow, job.Wait, waiting = m.Flow, max(job.Wait, wait), append(waiting, m)
+	var waiting []*state.Delivery
+	for _, d := range deliveries {
+		if wait, soon := task.WaitSeconds(d.Wait(s.Now())); d.Lane == state.LaneTimer && soon {
+			job.Flow, job.Wait, waiting = d.Flow, max(job.Wait, wait), append(waiting, d)
 		}
 	}
-	s.StartMessages(ctx, job, waiting)
+	s.StartDeliveries(ctx, job, waiting)
 }

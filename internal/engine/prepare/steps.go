@@ -22,7 +22,7 @@ type stepper struct {
 	flow   *flow.Flow
 	gone   *outbound.Failure // see task.Env.FlowOn
 	batch  *state.Batch
-	m      *state.Message
+	m      *state.Delivery
 	window task.Budget
 	lease  state.Lease
 	// maxWait is how long to wait for a slot at an endpoint.
@@ -32,7 +32,7 @@ type stepper struct {
 func (s *stepper) run(ctx context.Context) error {
 	s.lease = s.NewLease(s.window.Deadline)
 	defer s.EndLease(s.lease)
-	err := s.UpdateMessage(ctx, s.m, func(ch *task.Change) error {
+	err := s.UpdateDelivery(ctx, s.m, func(ch *task.Change) error {
 		if !s.runnable(s.m) {
 			return nil
 		}
@@ -48,7 +48,7 @@ func (s *stepper) run(ctx context.Context) error {
 			break
 		}
 		// An interruption now would turn confirmed calls into repeats.
-		err = s.UpdateMessage(context.WithoutCancel(ctx), s.m, func(ch *task.Change) error { return s.record(context.WithoutCancel(ctx), ch, result) })
+		err = s.UpdateDelivery(context.WithoutCancel(ctx), s.m, func(ch *task.Change) error { return s.record(context.WithoutCancel(ctx), ch, result) })
 		if !document.IsLost(result.err) {
 			err = cmp.Or(result.err, err)
 		}
@@ -60,19 +60,19 @@ func (s *stepper) mine() bool { return s.m.Lease.Token == s.lease.Token }
 
 // goOn makes the message ready, or keeps its lease if there is time for its next step.
 func (s *stepper) goOn(ctx context.Context, ch *task.Change) error {
-	m := s.m
-	m.Lease = state.Lease{}
-	m.MarkDue(ch.Overdue)
-	ch.Put(m)
-	pending, err := lifecycle.FollowSteps(ctx, ch, s.flow, m)
-	if err != nil || m.State == state.Suspended {
+	d := s.m
+	d.Lease = state.Lease{}
+	d.MarkDue(ch.Overdue)
+	ch.Put(d)
+	pending, err := lifecycle.FollowSteps(ctx, ch, s.flow, d)
+	if err != nil || d.State == state.Suspended {
 		return err
 	}
 	if !pending {
-		m.State = state.Ready
-	} else if step, _ := m.Steps.Next(s.flow.Steps); s.window.Fits(s.flow.StepTime(s.flow.Steps[step])) {
-		m.Lease = s.lease
-		m.MarkDue(s.lease.Until)
+		d.PassSteps()
+	} else if step, _ := d.Steps.Next(s.flow.Steps); s.window.Fits(s.flow.StepTime(s.flow.Steps[step])) {
+		d.Lease = s.lease
+		d.MarkDue(s.lease.Until)
 	}
 	return nil
 }
@@ -125,22 +125,22 @@ func (s *stepper) runStep(ctx context.Context) stepResult {
 	result := stepResult{document: *s.m.Document}
 	result.step, result.calls = s.m.Steps.Next(s.flow.Steps)
 	configured := slices.Concat(s.flow.Steps...)
-	m := s.m
+	d := s.m
 	for _, i := range result.calls {
 		if !s.LeaseHeld(s.lease) {
 			return stepResult{abandoned: true}
 		}
-		call := s.MessageCall(s.flow, configured[i].Endpoint, m.Steps.Calls[i].Key, m, result.document)
+		call := s.DeliveryCall(s.flow, configured[i].Endpoint, d.Steps.Calls[i].Key, d, result.document)
 		call.Step, call.Source = configured[i], s.batch.Name()
 		if s.batch.Rules != nil {
-			call.Reading = new(m.Reading(s.batch))
+			call.Reading = new(d.Reading(s.batch))
 		}
-		attempt, mapped, err := s.CallStep(ctx, call, m, result.document)
+		attempt, mapped, err := s.CallStep(ctx, call, d, result.document)
 		result.attempt, result.failure, result.err = attempt.Event, attempt.Failure, err
 		result.retry = s.flow.Policy(call.Endpoint).Retry
-		result.attempt.Step, result.failedCall = result.step+1, m.Steps.Calls[i].Key
+		result.attempt.Step, result.failedCall = result.step+1, d.Steps.Calls[i].Key
 		if result.err != nil || result.failure != nil {
-			if result.document != *m.Document && document.IsLost(result.err) {
+			if result.document != *d.Document && document.IsLost(result.err) {
 				// Only what this try made is lost, and the next makes it again.
 				result.failure, result.err = &outbound.Failure{Cause: lifecycle.CauseDocumentLost, Detail: result.err.Error(), Temporary: true}, nil
 			}
@@ -153,31 +153,31 @@ func (s *stepper) runStep(ctx context.Context) stepResult {
 
 // record stores the outcome of a step, unless the lease has passed to another worker.
 func (s *stepper) record(ctx context.Context, ch *task.Change, result stepResult) error {
-	m := s.m
-	if !s.mine() || m.Steps.Calls[result.calls[0]].Done {
+	d := s.m
+	if !s.mine() || d.Steps.Calls[result.calls[0]].Done {
 		return nil
 	}
-	m.Log(result.history...)
-	ch.Put(m)
+	d.Log(result.history...)
+	ch.Put(d)
 	switch {
 	case document.IsLost(result.err):
-		return lifecycle.DocumentLost(ctx, ch, m, result.err)
+		return lifecycle.DocumentLost(ctx, ch, d, result.err)
 	case result.err != nil || result.noSlot:
-		m.Lease = state.Lease{}
-		m.MarkDue(ch.Overdue)
+		d.Lease = state.Lease{}
+		d.MarkDue(ch.Overdue)
 		return nil
 	case result.failure != nil:
-		m.Fail(result.failedCall, result.attempt, result.failure, result.retry, s.Jitter())
-		if m.State == state.Suspended {
-			return lifecycle.SuspendedBeforeDelivery(ctx, ch, m)
+		d.Fail(result.failedCall, result.attempt, result.failure, result.retry, s.Jitter())
+		if d.State == state.Suspended {
+			return lifecycle.SuspendedBeforeDelivery(ctx, ch, d)
 		}
 		return nil
 	}
 	for n, i := range result.calls {
-		m.Steps.Calls[i].Done, m.Steps.Calls[i].Needless = true, result.history[n].Status == step.NotNeeded
+		d.Steps.Calls[i].Done, d.Steps.Calls[i].Needless = true, result.history[n].Status == step.NotNeeded
 	}
-	m.Step, m.Tries = m.Step+1, state.Tries{}
-	m.Document = &result.document // rule: a step's result is stored
-	m.Log(state.Event{Time: ch.Now, Kind: state.EventStepDone, Step: result.step + 1})
+	d.Step, d.Tries = d.Step+1, state.Tries{}
+	d.Document = &result.document // rule: a step's result is stored
+	d.Log(state.Event{Time: ch.Now, Kind: state.EventStepDone, Step: result.step + 1})
 	return s.goOn(ctx, ch)
 }

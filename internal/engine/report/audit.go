@@ -38,7 +38,7 @@ type Query struct {
 	Since, Until time.Time
 	// UpdatedSince and UpdatedUntil bound the time of a message's latest event in the same way.
 	UpdatedSince, UpdatedUntil time.Time
-	States                     []state.MessageState
+	States                     []state.DeliveryState
 	Fields                     map[string]string
 	// AnyField is a value that one of a message's fields must have.
 	AnyField string
@@ -48,13 +48,13 @@ type Query struct {
 
 // StatesNamed returns the states that a word stands for, or nil. Besides each state's own name,
 // waiting is all those that need no operator and are not final.
-func StatesNamed(name string) []state.MessageState {
-	waiting := []state.MessageState{state.Numbered, state.Assembled, state.Ready, state.Routed}
-	switch s := state.MessageState(name); {
+func StatesNamed(name string) []state.DeliveryState {
+	waiting := []state.DeliveryState{state.Numbered, state.Assembled, state.Ready, state.Routed}
+	switch s := state.DeliveryState(name); {
 	case name == "waiting":
 		return waiting
 	case s == state.Delivered || s == state.Skipped || s == state.Suspended || slices.Contains(waiting, s):
-		return []state.MessageState{s}
+		return []state.DeliveryState{s}
 	default:
 		return nil
 	}
@@ -123,28 +123,28 @@ func (r Reporter) Rows(ctx context.Context, q Query) iter.Seq2[Row, error] {
 
 // RowsOf gives the rows of some messages, in their order. It leaves out those that do not exist.
 func (r Reporter) RowsOf(ctx context.Context, ids []string) ([]Row, error) {
-	messages, err := store.PartMessages(ctx, r.Table, port.Part{Messages: ids})
+	deliveries, err := store.PartDeliveries(ctx, r.Table, port.Part{Messages: ids})
 	if err != nil {
 		return nil, err
 	}
 	var batches lookup[state.Batch]
-	for _, m := range messages {
-		batches.want(store.Batch(m.Batch))
+	for _, d := range deliveries {
+		batches.want(store.Batch(d.Batch))
 	}
 	if err := batches.read(ctx, r.Table); err != nil {
 		return nil, err
 	}
 	var all []Row
-	for len(messages) > 0 {
-		batch, n := messages[0].Batch, 1
-		for n < len(messages) && messages[n].Batch == batch {
+	for len(deliveries) > 0 {
+		batch, n := deliveries[0].Batch, 1
+		for n < len(deliveries) && deliveries[n].Batch == batch {
 			n++
 		}
-		rows, err := r.rows(ctx, Query{}, page{batches.items[store.Batch(batch)], messages[:n:n]})
+		rows, err := r.rows(ctx, Query{}, page{batches.items[store.Batch(batch)], deliveries[:n:n]})
 		if err != nil {
 			return nil, err
 		}
-		all, messages = append(all, rows...), messages[n:]
+		all, deliveries = append(all, rows...), deliveries[n:]
 	}
 	return all, nil
 }
@@ -152,7 +152,7 @@ func (r Reporter) RowsOf(ctx context.Context, ids []string) ([]Row, error) {
 // page is some messages of one batch.
 type page struct {
 	batch    *state.Batch
-	messages []*state.Message
+	messages []*state.Delivery
 }
 
 func (r Reporter) pages(ctx context.Context, q Query) iter.Seq2[page, error] {
@@ -162,14 +162,14 @@ func (r Reporter) pages(ctx context.Context, q Query) iter.Seq2[page, error] {
 		}
 		messages := r.withKey(ctx, q.Flow, q.Key)
 		if q.ID != "" {
-			messages = func(yield func(*state.Message, error) bool) { yield(r.message(ctx, q.ID)) }
+			messages = func(yield func(*state.Delivery, error) bool) { yield(r.message(ctx, q.ID)) }
 		}
-		for m, err := range messages {
+		for d, err := range messages {
 			if err != nil {
 				return err
 			}
-			b, err := store.Batch(m.Batch).Get(ctx, r.Table)
-			if err != nil || q.takesBatch(b) && !yield(page{b, []*state.Message{m}}) {
+			b, err := store.Batch(d.Batch).Get(ctx, r.Table)
+			if err != nil || q.takesBatch(b) && !yield(page{b, []*state.Delivery{d}}) {
 				return err
 			}
 		}
@@ -198,16 +198,16 @@ func (r Reporter) pagesByBatch(ctx context.Context, q Query, yield func(page) bo
 		}
 		merged := map[string]bool{}
 		for from := 0; from < b.Numbered && q.takesBatch(b) && q.mayMatch(b); from += messagesPerRead {
-			messages, err := store.PartWithMerged(ctx, r.Table, port.Part{Batch: b.ID, From: from, To: min(from+messagesPerRead, b.Numbered)})
+			deliveries, err := store.PartWithMerged(ctx, r.Table, port.Part{Batch: b.ID, From: from, To: min(from+messagesPerRead, b.Numbered)})
 			// A merged message is listed once, with the batch of its last member.
-			messages = slices.DeleteFunc(messages, func(m *state.Message) bool {
-				listed := merged[m.ID]
-				if m.Merge != nil {
-					merged[m.ID] = true
+			deliveries = slices.DeleteFunc(deliveries, func(d *state.Delivery) bool {
+				listed := merged[d.ID]
+				if d.Merge != nil {
+					merged[d.ID] = true
 				}
-				return listed || m.Batch != b.ID
+				return listed || d.Batch != b.ID
 			})
-			if err != nil || !yield(page{b, messages}) {
+			if err != nil || !yield(page{b, deliveries}) {
 				return err
 			}
 		}
@@ -216,13 +216,13 @@ func (r Reporter) pagesByBatch(ctx context.Context, q Query, yield func(page) bo
 }
 
 func (r Reporter) rows(ctx context.Context, q Query, p page) (rows []Row, err error) {
-	messages, err := store.WithDeliveries(ctx, r.Table, p.messages)
+	deliveries, err := store.WithCopies(ctx, r.Table, p.messages)
 	if err != nil {
 		return nil, err
 	}
 	// A routed message is told of by its deliveries.
-	messages = slices.DeleteFunc(messages, func(m *state.Message) bool { return m.RouteIDs() != nil })
-	views, err := r.messageViews(ctx, messages)
+	deliveries = slices.DeleteFunc(deliveries, func(d *state.Delivery) bool { return d.RouteIDs() != nil })
+	views, err := r.messageViews(ctx, deliveries)
 	if err != nil {
 		return nil, err
 	}
@@ -231,8 +231,8 @@ func (r Reporter) rows(ctx context.Context, q Query, p page) (rows []Row, err er
 			continue
 		}
 		row := Row{Message: view, Source: p.batch.Source(), Uploaded: p.batch.Upload.Time, Status: view.Cause, Reply: view.Detail}
-		if m := messages[i]; m.Finished() {
-			if err := r.addOutcome(ctx, &row, m); err != nil {
+		if d := deliveries[i]; d.Finished() {
+			if err := r.addOutcome(ctx, &row, d); err != nil {
 				return nil, err
 			}
 		}
@@ -241,11 +241,11 @@ func (r Reporter) rows(ctx context.Context, q Query, p page) (rows []Row, err er
 	return rows, nil
 }
 
-func (r Reporter) addOutcome(ctx context.Context, row *Row, m *state.Message) (err error) {
+func (r Reporter) addOutcome(ctx context.Context, row *Row, d *state.Delivery) (err error) {
 	isOutcome := func(e state.Event) bool { return e.Kind == state.EventDelivered || e.Kind == state.EventSkipped }
-	events := m.Events
+	events := d.Events
 	if !slices.ContainsFunc(events, isOutcome) {
-		events, err = store.Events(ctx, r.Table, m)
+		events, err = store.Events(ctx, r.Table, d)
 	}
 	if i := slices.IndexFunc(events, isOutcome); i >= 0 {
 		e := events[i]

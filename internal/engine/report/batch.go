@@ -222,11 +222,11 @@ func (r Reporter) BatchMessages(ctx context.Context, id string, from, to int) ([
 	if err != nil {
 		return nil, err
 	}
-	messages, err := store.PartMessages(ctx, r.Table, port.Part{Batch: id, From: max(from, 0), To: min(to, b.Numbered)})
+	deliveries, err := store.PartDeliveries(ctx, r.Table, port.Part{Batch: id, From: max(from, 0), To: min(to, b.Numbered)})
 	if err != nil {
 		return nil, err
 	}
-	return r.messageViews(ctx, messages)
+	return r.messageViews(ctx, deliveries)
 }
 
 // BadRecord is a record that was set aside, with its line and the cause.

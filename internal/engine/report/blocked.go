@@ -28,11 +28,11 @@ func (r Reporter) Blocked(ctx context.Context, b Batch, c Counts) (bool, error) 
 		return false, nil
 	}
 	for _, ordinal := range c.open {
-		m, err := r.message(ctx, state.MessageID(b.ID, ordinal))
+		d, err := r.message(ctx, state.MessageID(b.ID, ordinal))
 		if err != nil {
 			return false, err
 		}
-		if hold, err := store.HoldOn(ctx, r.Table, m); err != nil || hold != state.HeldByOperator {
+		if hold, err := store.HoldOn(ctx, r.Table, d); err != nil || hold != state.HeldByOperator {
 			return false, err
 		}
 	}

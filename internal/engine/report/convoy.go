@@ -178,7 +178,7 @@ func (r Reporter) convoyView(ctx context.Context, p convoyItems, f Flow) (Convoy
 		Position: c.Delivered, Backlog: c.Numbered - c.Delivered, Pending: g.Arrived - g.Taken,
 	}
 	if view.Backlog > 0 {
-		next, err := store.MessageAt(ctx, r.Table, c, c.Delivered+1)
+		next, err := store.DeliveryAt(ctx, r.Table, c, c.Delivered+1)
 		switch {
 		case err != nil:
 			return view, err

@@ -62,9 +62,9 @@ func (r Reporter) linked(ctx context.Context, links iter.Seq2[*state.Link, error
 		}
 		ids = append(ids, link.ID)
 	}
-	messages, err := store.PartMessages(ctx, r.Table, port.Part{Messages: ids})
+	deliveries, err := store.PartDeliveries(ctx, r.Table, port.Part{Messages: ids})
 	if err != nil {
 		return nil, err
 	}
-	return r.messageViews(ctx, messages)
+	return r.messageViews(ctx, deliveries)
 }

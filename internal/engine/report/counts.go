@@ -32,9 +32,9 @@ type amount struct {
 	records  int64
 }
 
-func (a *amount) add(m *state.Message) {
+func (a *amount) add(d *state.Delivery) {
 	a.messages++
-	a.records += m.Records
+	a.records += d.Records
 }
 
 func (b Batch) countable() bool { return b.numbered > 0 && b.uncounted > 0 && b.Closed.IsZero() }
@@ -85,35 +85,35 @@ func (r Reporter) CountMessages(ctx context.Context, outline Batch, last Counts)
 		for i, ordinal := range ordinals {
 			ids[i] = state.MessageID(outline.ID, ordinal)
 		}
-		messages, err := store.Messages(ctx, r.Table, ids)
+		deliveries, err := store.Deliveries(ctx, r.Table, ids)
 		if err != nil {
 			return err
 		}
-		states, err := r.effectiveStates(ctx, messages)
+		states, err := r.effectiveStates(ctx, deliveries)
 		if err != nil {
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		for i, m := range messages {
-			c.count(ordinals[i], m, states[i])
+		for i, d := range deliveries {
+			c.count(ordinals[i], d, states[i])
 		}
 		return nil
 	})
 	return c, err
 }
 
-func (c *Counts) count(ordinal int, m *state.Message, own effective) {
+func (c *Counts) count(ordinal int, d *state.Delivery, own effective) {
 	routes := &c.finished
 	switch own.state {
 	case state.Delivered:
-		c.delivered.add(m)
-		c.delivered.records -= m.Removed()
-		c.skipped.records += m.Removed()
+		c.delivered.add(d)
+		c.delivered.records -= d.Removed()
+		c.skipped.records += d.Removed()
 	case state.Skipped:
-		c.skipped.add(m)
+		c.skipped.add(d)
 	case state.Suspended:
-		c.suspended.add(m)
+		c.suspended.add(d)
 		c.stopped = min(cmp.Or(c.stopped, ordinal+1), ordinal+1)
 		fallthrough
 	default:
@@ -123,7 +123,7 @@ func (c *Counts) count(ordinal int, m *state.Message, own effective) {
 		c.open, routes = append(c.open, ordinal), &c.unfinished
 	}
 	for _, route := range own.routes {
-		routes.add(routeCountOf(route, m))
+		routes.add(routeCountOf(route, d))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 
 // effective is the state of whatever decides a message's fate.
 type effective struct {
-	state      state.MessageState
+	state      state.DeliveryState
 	heldBy     string
 	suspension *state.Suspension
 	// failing means that it, or one of its deliveries, is being retried.
@@ -26,23 +26,21 @@ type effective struct {
 
 // RouteState is where a message stands along one route. ID is that of its delivery there.
 type RouteState struct {
-	Name  string             `json:"name"`
-	ID    string             `json:"id"`
-	State state.MessageState `json:"state"`
+	Name  string              `json:"name"`
+	ID    string              `json:"id"`
+	State state.DeliveryState `json:"state"`
 }
-
-func hasNoPosition(m *state.Message) bool { return m.State == state.Assembled && m.Position == 0 }
 
 // effectiveStates looks through messages with no position to their merged messages or open convoys,
 // and through routed ones to their deliveries, in three requests at most.
-func (r Reporter) effectiveStates(ctx context.Context, messages []*state.Message) ([]effective, error) {
-	var merged lookup[state.Message]
+func (r Reporter) effectiveStates(ctx context.Context, messages []*state.Delivery) ([]effective, error) {
+	var merged lookup[state.Delivery]
 	var gatherings lookup[state.Gathering]
-	for _, m := range messages {
-		if hasNoPosition(m) {
-			gatherings.want(store.Gathering(m.ConvoyKey()))
-			if m.MergedInto != "" {
-				merged.want(store.Message(m.MergedInto))
+	for _, d := range messages {
+		if d.Gathering() {
+			gatherings.want(store.Gathering(d.ConvoyKey()))
+			if d.MergedInto != "" {
+				merged.want(store.Delivery(d.MergedInto))
 			}
 		}
 	}
@@ -53,11 +51,11 @@ func (r Reporter) effectiveStates(ctx context.Context, messages []*state.Message
 		return nil, err
 	}
 
-	var deliveries lookup[state.Message]
-	for _, m := range slices.Concat(messages, slices.Collect(maps.Values(merged.items))) {
-		if m.State == state.Routed {
-			for _, id := range m.RouteIDs() {
-				deliveries.want(store.Message(id))
+	var deliveries lookup[state.Delivery]
+	for _, d := range slices.Concat(messages, slices.Collect(maps.Values(merged.items))) {
+		if d.State == state.Routed {
+			for _, id := range d.RouteIDs() {
+				deliveries.want(store.Delivery(id))
 			}
 		}
 	}
@@ -66,12 +64,12 @@ func (r Reporter) effectiveStates(ctx context.Context, messages []*state.Message
 	}
 
 	states := make([]effective, len(messages))
-	for i, m := range messages {
-		states[i] = throughRoutes(m, deliveries)
-		if !hasNoPosition(m) {
+	for i, d := range messages {
+		states[i] = throughRoutes(d, deliveries)
+		if !d.Gathering() {
 			continue
 		}
-		whole, g := merged.items[store.Message(m.MergedInto)], gatherings.items[store.Gathering(m.ConvoyKey())]
+		whole, g := merged.items[store.Delivery(d.MergedInto)], gatherings.items[store.Gathering(d.ConvoyKey())]
 		if whole == nil || !whole.Exists() {
 			if g.Suspension != nil {
 				states[i] = effective{state: state.Suspended, heldBy: g.ID(), suspension: g.Suspension}
@@ -91,11 +89,11 @@ func (r Reporter) effectiveStates(ctx context.Context, messages []*state.Message
 }
 
 // throughRoutes counts a routed message as suspended if any of its deliveries is.
-func throughRoutes(m *state.Message, deliveries lookup[state.Message]) effective {
+func throughRoutes(m *state.Delivery, deliveries lookup[state.Delivery]) effective {
 	own := effective{state: m.State, suspension: m.Suspension, failing: m.Failing() && m.Suspension == nil}
 	for _, outcome := range m.Routes {
-		route := RouteState{Name: outcome.Name, ID: state.DeliveryID(cmp.Or(m.MergedInto, m.ID), outcome.Name), State: outcome.State}
-		if d := deliveries.items[store.Message(route.ID)]; d != nil {
+		route := RouteState{Name: outcome.Name, ID: state.CopyID(cmp.Or(m.MergedInto, m.ID), outcome.Name), State: outcome.State}
+		if d := deliveries.items[store.Delivery(route.ID)]; d != nil {
 			route.State = cmp.Or(d.State, state.Ready)
 			own.failing = own.failing || d.Failing() && d.Suspension == nil
 			if d.State == state.Suspended && own.suspension == nil {

@@ -56,15 +56,15 @@ func (r Reporter) suspendedOf(ctx context.Context, batch string) (suspended amou
 	}
 	var ids []string
 	for _, key := range keys {
-		if id, isMessage := store.MessageID(key); isMessage && strings.HasPrefix(id, batch+"-") {
+		if id, isMessage := store.DeliveryID(key); isMessage && strings.HasPrefix(id, batch+"-") {
 			ids = append(ids, state.OriginalID(id))
 		}
 	}
 	slices.Sort(ids)
-	messages, err := store.Messages(ctx, r.Table, slices.Compact(ids))
-	for _, m := range messages {
-		if !m.Finished() {
-			suspended.add(m)
+	deliveries, err := store.Deliveries(ctx, r.Table, slices.Compact(ids))
+	for _, d := range deliveries {
+		if !d.Finished() {
+			suspended.add(d)
 		}
 	}
 	return suspended, err

@@ -70,22 +70,22 @@ type MessageHistory struct {
 
 // MessageHistory tells of one message.
 func (r Reporter) MessageHistory(ctx context.Context, id string) (MessageHistory, error) {
-	m, err := r.message(ctx, id)
+	d, err := r.message(ctx, id)
 	if err != nil {
 		return MessageHistory{}, err
 	}
-	return r.messageHistory(ctx, m)
+	return r.messageHistory(ctx, d)
 }
 
-func (r Reporter) messageHistory(ctx context.Context, m *state.Message) (history MessageHistory, err error) {
-	if history.Message, err = r.messageView(ctx, m); err != nil {
+func (r Reporter) messageHistory(ctx context.Context, d *state.Delivery) (history MessageHistory, err error) {
+	if history.Message, err = r.messageView(ctx, d); err != nil {
 		return history, err
 	}
-	history.Events, err = r.events(ctx, m)
-	if err != nil || m.Merge != nil {
+	history.Events, err = r.events(ctx, d)
+	if err != nil || d.Merge != nil {
 		return history, err
 	}
-	b, err := store.Batch(m.Batch).Get(ctx, r.Table)
+	b, err := store.Batch(d.Batch).Get(ctx, r.Table)
 	if err == nil {
 		history.Source, history.Version, history.Executions = b.Source(), b.Upload.Version, b.Executions
 	}
@@ -96,16 +96,16 @@ func (r Reporter) messageHistory(ctx context.Context, m *state.Message) (history
 // They come in convoy order, with a merged message after its members, and deliveries after their message.
 func (r Reporter) History(ctx context.Context, flow, key string) iter.Seq2[MessageHistory, error] {
 	return each(func(yield func(MessageHistory) bool) error {
-		for m, err := range r.withKey(ctx, flow, key) {
+		for d, err := range r.withKey(ctx, flow, key) {
 			if err != nil {
 				return err
 			}
-			all, err := store.WithDeliveries(ctx, r.Table, []*state.Message{m})
+			all, err := store.WithCopies(ctx, r.Table, []*state.Delivery{d})
 			if err != nil {
 				return err
 			}
-			for _, m := range all {
-				if story, err := r.messageHistory(ctx, m); err != nil || !yield(story) {
+			for _, d := range all {
+				if story, err := r.messageHistory(ctx, d); err != nil || !yield(story) {
 					return err
 				}
 			}

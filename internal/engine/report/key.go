@@ -9,8 +9,8 @@ import (
 )
 
 // withKey lists the messages of History, without their deliveries.
-func (r Reporter) withKey(ctx context.Context, flow, key string) iter.Seq2[*state.Message, error] {
-	return each(func(yield func(*state.Message) bool) error {
+func (r Reporter) withKey(ctx context.Context, flow, key string) iter.Seq2[*state.Delivery, error] {
+	return each(func(yield func(*state.Delivery) bool) error {
 		flows, err := r.AllFlows(ctx)
 		if err != nil || !storable(key) {
 			return err
@@ -39,7 +39,7 @@ func (r Reporter) withKey(ctx context.Context, flow, key string) iter.Seq2[*stat
 type keyWalk struct {
 	Reporter
 	key   string
-	yield func(*state.Message) bool
+	yield func(*state.Delivery) bool
 }
 
 func (w keyWalk) convoy(ctx context.Context, key state.ConvoyKey) (more bool, err error) {
@@ -66,16 +66,16 @@ func (w keyWalk) links(ctx context.Context, links iter.Seq2[*state.Link, error])
 		if link.Key != "" && link.Key != w.key {
 			continue
 		}
-		m, err := store.Message(link.ID).Get(ctx, w.Table)
+		d, err := store.Delivery(link.ID).Get(ctx, w.Table)
 		if err != nil {
 			return false, err
 		}
-		if m.Merge != nil {
-			if more, err := w.links(ctx, store.Members(m.ID).All(ctx, w.Table)); !more {
+		if d.Merge != nil {
+			if more, err := w.links(ctx, store.Members(d.ID).All(ctx, w.Table)); !more {
 				return false, err
 			}
 		}
-		if m.Exists() && m.Key == w.key && !m.IsDelivery() && !w.yield(m) {
+		if d.Exists() && d.Key == w.key && d.Purpose == state.First && !w.yield(d) {
 			return false, nil
 		}
 	}

@@ -35,9 +35,9 @@ type Message struct {
 
 	// State is that of whatever decides its fate: a message that is merged into a suspended
 	// one, or is in a suspended convoy, is suspended too. HeldBy is then the id to act on.
-	State     state.MessageState `json:"state"`
-	HeldBy    string             `json:"held_by,omitempty"`
-	StepsDone int                `json:"steps_done"`
+	State     state.DeliveryState `json:"state"`
+	HeldBy    string              `json:"held_by,omitempty"`
+	StepsDone int                 `json:"steps_done"`
 	// Attempts counts the failures at its present persistence point, and Cause is the last one's.
 	Attempts int       `json:"attempts,omitempty"`
 	Cause    string    `json:"cause,omitempty"`
@@ -66,52 +66,52 @@ func (m Message) Actionable() bool {
 
 // Message describes one message.
 func (r Reporter) Message(ctx context.Context, id string) (Message, error) {
-	m, err := r.message(ctx, id)
+	d, err := r.message(ctx, id)
 	if err != nil {
 		return Message{}, err
 	}
-	return r.messageView(ctx, m)
+	return r.messageView(ctx, d)
 }
 
-func (r Reporter) message(ctx context.Context, id string) (*state.Message, error) {
-	return find(ctx, r, id, store.Message)
+func (r Reporter) message(ctx context.Context, id string) (*state.Delivery, error) {
+	return find(ctx, r, id, store.Delivery)
 }
 
-func (r Reporter) messageView(ctx context.Context, m *state.Message) (Message, error) {
-	views, err := r.messageViews(ctx, []*state.Message{m})
+func (r Reporter) messageView(ctx context.Context, d *state.Delivery) (Message, error) {
+	views, err := r.messageViews(ctx, []*state.Delivery{d})
 	if err != nil {
 		return Message{}, err
 	}
 	return views[0], nil
 }
 
-func (r Reporter) messageViews(ctx context.Context, messages []*state.Message) ([]Message, error) {
-	states, err := r.effectiveStates(ctx, messages)
+func (r Reporter) messageViews(ctx context.Context, deliveries []*state.Delivery) ([]Message, error) {
+	states, err := r.effectiveStates(ctx, deliveries)
 	views := make([]Message, len(states))
 	for i, own := range states {
-		views[i] = r.describe(messages[i], own)
+		views[i] = r.describe(deliveries[i], own)
 	}
 	return views, err
 }
 
-func (r Reporter) describe(m *state.Message, own effective) Message {
-	last := m.Events[len(m.Events)-1]
-	facts := m.Facts("")
+func (r Reporter) describe(d *state.Delivery, own effective) Message {
+	last := d.Latest()
+	facts := d.Facts(state.ToDestination, state.Document{})
 	view := Message{
-		ID: m.ID, Flow: m.Flow, Key: m.Key, Type: m.Type, Batch: m.Batch,
-		ConvoyID: m.ConvoyKey().ID(), Position: m.Position, Convoy: facts.Convoy, Sequence: facts.Sequence,
-		Records: m.Holds(), Fields: m.Fields, State: own.state, HeldBy: own.heldBy, StepsDone: m.Step,
-		Attempts: m.Tries.Failed, Cause: m.Tries.Cause, Updated: last.Time,
-		Route: m.Route, Resend: m.Resend, Routes: own.routes, Resends: m.Resends, member: m.MergedInto != "",
+		ID: d.ID, Flow: d.Flow, Key: d.Key, Type: d.Type, Batch: d.Batch,
+		ConvoyID: d.ConvoyKey().ID(), Position: d.Position, Convoy: facts.Convoy, Sequence: facts.Sequence,
+		Records: d.Holds(), Fields: d.Fields, State: own.state, HeldBy: own.heldBy, StepsDone: d.Step,
+		Attempts: d.Tries.Failed, Cause: d.Tries.Cause, Updated: last.Time,
+		Route: d.Route, Resend: d.Resend, Routes: own.routes, Resends: d.Resends, member: d.MergedInto != "",
 	}
-	if m.IsDelivery() {
-		view.Of = m.Original()
+	if d.Purpose != state.First {
+		view.Of = d.Message.ID
 	}
-	if faults := m.CurrentFaults(); faults.Cause != "" {
+	if faults := d.CurrentFaults(); faults.Cause != "" {
 		view.Attempts, view.Cause = view.Attempts+faults.Count, faults.Cause
 	}
 	if !own.gathering {
-		view.MergedInto = m.MergedInto
+		view.MergedInto = d.MergedInto
 	}
 	if s := own.suspension; s != nil {
 		view.Cause, view.Detail, view.Endpoint = s.Cause, s.Detail, s.Endpoint
@@ -119,17 +119,17 @@ func (r Reporter) describe(m *state.Message, own effective) Message {
 	if last.Kind == state.EventFailed {
 		view.Endpoint = last.Endpoint
 	}
-	if m.Lane == state.LaneTimer {
-		view.NextTry = m.At
+	if d.Lane == state.LaneTimer {
+		view.NextTry = d.At
 	}
-	if doc := m.Document; doc != nil {
-		view.Size, view.SHA256, view.ContentType = doc.Size, doc.SHA256, document.MediaType(*doc, m.Syntax)
+	if doc := d.Document; doc != nil {
+		view.Size, view.SHA256, view.ContentType = doc.Size, doc.SHA256, document.MediaType(*doc, d.Syntax)
 		if doc.Pack == "" {
 			view.Document = r.Objects.Address(doc.Name)
 		}
 	}
-	if m.Merge != nil {
-		view.Members = m.Merge.Members
+	if d.Merge != nil {
+		view.Members = d.Merge.Members
 	}
 	return view
 }
@@ -144,14 +144,14 @@ func (r Reporter) Body(ctx context.Context, id string) (io.ReadCloser, error) {
 		upload := record.Source{Open: func(offset int64) (io.ReadCloser, error) { return r.Inbox.Open(ctx, b.Upload, offset) }}
 		return format.Unzip(upload, b.Entry).Open(0)
 	}
-	m, err := r.message(ctx, id)
+	d, err := r.message(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if m.Document == nil {
+	if d.Document == nil {
 		return nil, fmt.Errorf("message %s has not been assembled, so it has no document", id)
 	}
-	body, err := document.Body(r.Objects, *m.Document, m.Syntax).Reader(ctx)
+	body, err := document.Body(r.Objects, *d.Document, d.Syntax).Reader(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -18,15 +18,15 @@ type Notice struct {
 
 // Notice describes a notice that has not been sent.
 func (r Reporter) Notice(ctx context.Context, id string) (Notice, error) {
-	n, err := find(ctx, r, id, store.Notice)
+	n, err := find(ctx, r, id, store.Delivery)
 	if err != nil {
 		return Notice{}, err
 	}
 	return noticeView(n), nil
 }
 
-func noticeView(n *state.Notice) Notice {
-	return Notice{NoticeBody: n.Body, Attempts: n.Tries.Failed, Failure: n.Tries.Cause}
+func noticeView(n *state.Delivery) Notice {
+	return Notice{NoticeBody: *n.Notice, Attempts: n.Tries.Failed, Failure: n.Tries.Cause}
 }
 
 // maxTimers bounds the search for notices among the timers of a great many messages.
@@ -43,7 +43,7 @@ func (r Reporter) FailingNotices(ctx context.Context) (notices []Notice, err err
 		if !store.IsNotice(listed.Key) {
 			continue
 		}
-		n, err := store.Ref[state.Notice]{Key: listed.Key}.Get(ctx, r.Table)
+		n, err := store.Ref[state.Delivery]{Key: listed.Key}.Get(ctx, r.Table)
 		if err != nil {
 			return nil, err
 		}

@@ -88,14 +88,14 @@ func (s *resendable) isMerged(ctx context.Context, row Row) (bool, error) {
 	if row.MergedInto == "" || row.State != state.Skipped || row.Finished.IsZero() {
 		return row.MergedInto != "", nil
 	}
-	merged, err := store.Message(row.MergedInto).Get(ctx, s.Table)
+	merged, err := store.Delivery(row.MergedInto).Get(ctx, s.Table)
 	return err == nil && merged.State == state.Skipped, err
 }
 
 func (s *resendable) take(ctx context.Context, row Row) error {
 	if row.State == state.Skipped && !s.takeSkipped { // rule: what was skipped stays unsent
-		resends, err := store.Messages(ctx, s.Table, state.ResendIDs(row.ID, row.Resends))
-		if !slices.ContainsFunc(resends, func(m *state.Message) bool { return m.State == state.Delivered }) {
+		resends, err := store.Deliveries(ctx, s.Table, state.ResendIDs(row.ID, row.Resends))
+		if !slices.ContainsFunc(resends, func(d *state.Delivery) bool { return d.State == state.Delivered }) {
 			s.leftOut[row.ID] = true
 			return err
 		}

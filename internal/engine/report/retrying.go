@@ -42,22 +42,17 @@ func retryingView(item state.Item) (view Suspended, ok bool) {
 	var faults state.Faults
 	var last state.Event
 	switch it := item.(type) {
-	case *state.Message:
+	case *state.Delivery:
 		if !it.Failing() || it.State == state.Suspended {
 			return view, false
 		}
-		view, tries, faults, last = stoppedMessage(it), it.Tries, it.CurrentFaults(), it.Events[len(it.Events)-1]
+		view, tries, faults, last = stoppedMessage(it), it.Tries, it.CurrentFaults(), it.Latest()
 	case *state.Batch:
 		if !it.Closed.IsZero() || it.State == state.BatchSuspended {
 			return view, false
 		}
 		view = Suspended{ID: it.ID, Flow: it.Flow(), Batch: it.ID, Records: it.Progress.Records}
 		tries, faults = it.Tries, it.CurrentFaults()
-	case *state.Notice:
-		if it.Suspension != nil {
-			return view, false
-		}
-		view, tries = Suspended{ID: it.Body.ID, Flow: it.Body.Flow, Key: it.Body.Key, Batch: it.Body.Batch}, it.Tries
 	}
 	view.Kind, view.Attempts = state.KindOf(view.ID), tries.Failed+faults.Count
 	view.Cause, view.Since = cmp.Or(faults.Cause, tries.Cause), cmp.Or(tries.Since, faults.Since)

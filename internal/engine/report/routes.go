@@ -18,13 +18,13 @@ type RouteCount struct {
 	Skipped   int64  `json:"skipped"`
 }
 
-func routeCountOf(route RouteState, m *state.Message) RouteCount {
-	records := m.Records
+func routeCountOf(route RouteState, d *state.Delivery) RouteCount {
+	records := d.Records
 	count := RouteCount{Name: route.Name, Records: records}
 	switch route.State {
 	case state.Delivered:
-		if i := slices.IndexFunc(m.Routes, func(r state.RouteOutcome) bool { return r.Name == route.Name }); i >= 0 {
-			count.Skipped = m.Routes[i].Removed
+		if i := slices.IndexFunc(d.Routes, func(r state.RouteOutcome) bool { return r.Name == route.Name }); i >= 0 {
+			count.Skipped = d.Routes[i].Removed
 		}
 		count.Delivered = records - count.Skipped
 	case state.Skipped:

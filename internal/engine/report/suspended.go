@@ -68,14 +68,14 @@ func (r Reporter) CountSuspended(ctx context.Context, limit int) (int, error) {
 	return len(keys), err
 }
 
-func stoppedMessage(m *state.Message) Suspended {
-	return Suspended{ID: m.ID, Flow: m.Flow, Key: m.Key, Batch: m.Batch, Route: m.Route, Position: m.Position, Records: m.Records, Fields: m.Fields}
+func stoppedMessage(d *state.Delivery) Suspended {
+	return Suspended{ID: d.ID, Flow: d.Flow, Key: d.Key, Batch: d.Batch, Route: d.Route, Position: d.Position, Records: d.Records, Fields: d.Fields}
 }
 
 func suspendedView(item state.Item) (view Suspended, ok bool) {
 	var why *state.Suspension
 	switch it := item.(type) {
-	case *state.Message:
+	case *state.Delivery:
 		view, why = stoppedMessage(it), it.Suspension
 	case *state.Batch:
 		view, why = Suspended{ID: it.ID, Flow: it.Flow(), Batch: it.ID, Records: it.Reconciliation().Suspended}, it.Suspension
@@ -87,8 +87,6 @@ func suspendedView(item state.Item) (view Suspended, ok bool) {
 				view.Detail = ", with " + english.Plural(waiting, "message", "") + " waiting to join it"
 			}
 		}
-	case *state.Notice:
-		view, why = Suspended{ID: it.Body.ID, Flow: it.Body.Flow, Key: it.Body.Key, Batch: it.Body.Batch}, it.Suspension
 	}
 	if why == nil {
 		return view, false

@@ -22,11 +22,11 @@ type Version struct {
 
 // Versions lists a message's documents, oldest first. It has none until it is assembled.
 func (r Reporter) Versions(ctx context.Context, id string) ([]Version, error) {
-	m, err := r.message(ctx, id)
+	d, err := r.message(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	events, err := store.Events(ctx, r.Table, m)
+	events, err := store.Events(ctx, r.Table, d)
 	if err != nil {
 		return nil, err
 	}
@@ -38,14 +38,14 @@ func (r Reporter) Versions(ctx context.Context, id string) ([]Version, error) {
 		}
 		latest = *doc
 		versions = append(versions, Version{
-			Body: document.Body(r.Objects, *doc, m.Syntax), Number: len(versions) + 1, Repair: repair,
-			Name: id + document.Extension(*doc, m.Syntax),
+			Body: document.Body(r.Objects, *doc, d.Syntax), Number: len(versions) + 1, Repair: repair,
+			Name: id + document.Extension(*doc, d.Syntax),
 		})
 	}
 	for _, e := range events {
 		add(e.Before, nil)
 		add(e.After, &e)
 	}
-	add(m.Document, nil)
+	add(d.Document, nil)
 	return versions, nil
 }

@@ -41,30 +41,30 @@ type Wait struct {
 }
 
 // messageWait is what the next message of a convoy waits for.
-func messageWait(m *state.Message, paused bool) Wait {
-	w := Wait{On: m.ID, Since: m.Events[len(m.Events)-1].Time}
+func messageWait(d *state.Delivery, paused bool) Wait {
+	w := Wait{On: d.ID, Since: d.Latest().Time}
 	switch {
-	case m.State == state.Suspended:
-		w.Kind, w.Since = Held, m.Suspension.Time
-		w.For = fmt.Sprintf("an operator: message %s is suspended: %s", m.ID, m.Suspension.Cause)
-	case m.Finished() || m.State == state.Routed:
+	case d.State == state.Suspended:
+		w.Kind, w.Since = Held, d.Suspension.Time
+		w.For = fmt.Sprintf("an operator: message %s is suspended: %s", d.ID, d.Suspension.Cause)
+	case d.Finished() || d.State == state.Routed:
 		w.For = "its consumer"
-	case m.WithConsumer() && paused && m.Route != "":
+	case d.WithConsumer() && paused && d.Route != "":
 		w.Kind, w.For = Paused, "an operator: the route or its flow is paused"
-	case m.WithConsumer() && paused:
+	case d.WithConsumer() && paused:
 		w.Kind, w.For = Paused, "an operator: the flow is paused"
-	case m.Tries.Failed > 0:
-		w.Kind, w.Since = Retrying, m.Tries.Since
-		w.For = fmt.Sprintf("attempt %d at message %s, after: %s", m.Tries.Failed+1, m.ID, m.Tries.Cause)
-	case m.Failing():
-		w.Kind, w.Since = Retrying, m.Faults.Since
-		w.For = fmt.Sprintf("another try at message %s, after: %s", m.ID, m.Faults.Cause)
-	case m.State == state.Numbered:
-		w.For = "the assembly of message " + m.ID
-	case m.State == state.Assembled:
-		w.For = fmt.Sprintf("step %d of message %s", m.Step+1, m.ID)
+	case d.Tries.Failed > 0:
+		w.Kind, w.Since = Retrying, d.Tries.Since
+		w.For = fmt.Sprintf("attempt %d at message %s, after: %s", d.Tries.Failed+1, d.ID, d.Tries.Cause)
+	case d.Failing():
+		w.Kind, w.Since = Retrying, d.Faults.Since
+		w.For = fmt.Sprintf("another try at message %s, after: %s", d.ID, d.Faults.Cause)
+	case d.State == state.Numbered:
+		w.For = "the assembly of message " + d.ID
+	case d.State == state.Assembled:
+		w.For = fmt.Sprintf("step %d of message %s", d.Step+1, d.ID)
 	default:
-		w.For = "the delivery of message " + m.ID
+		w.For = "the delivery of message " + d.ID
 	}
 	return w
 }
@@ -98,45 +98,45 @@ func gravest(waits ...Wait) (w Wait) {
 
 // Waits says what each of some messages waits for. That may be another message, ahead of it in its convoy.
 func (r Reporter) Waits(ctx context.Context, ids []string) (map[string]Wait, error) {
-	messages, err := store.PartMessages(ctx, r.Table, port.Part{Messages: ids})
+	deliveries, err := store.PartDeliveries(ctx, r.Table, port.Part{Messages: ids})
 	if err != nil {
 		return nil, err
 	}
 	flows := map[string]Flow{}
-	for _, m := range messages {
-		if _, read := flows[m.Flow]; !read {
-			if flows[m.Flow], err = r.Flow(ctx, m.Flow); err != nil {
+	for _, d := range deliveries {
+		if _, read := flows[d.Flow]; !read {
+			if flows[d.Flow], err = r.Flow(ctx, d.Flow); err != nil {
 				return nil, err
 			}
 		}
 	}
 	var mu sync.Mutex
 	waits := map[string]Wait{}
-	err = parallel.Each(messages, r.Tuning.Width, func(m *state.Message) error {
-		w, err := r.waitOf(ctx, m, flows[m.Flow])
+	err = parallel.Each(deliveries, r.Tuning.Width, func(d *state.Delivery) error {
+		w, err := r.waitOf(ctx, d, flows[d.Flow])
 		mu.Lock()
 		defer mu.Unlock()
-		waits[m.ID] = w
+		waits[d.ID] = w
 		return err
 	})
 	return waits, err
 }
 
-func (r Reporter) waitOf(ctx context.Context, m *state.Message, f Flow) (Wait, error) {
-	if m.Finished() {
+func (r Reporter) waitOf(ctx context.Context, d *state.Delivery, f Flow) (Wait, error) {
+	if d.Finished() {
 		return Wait{}, nil
 	}
 	// Its deliveries, or the message that it has been merged into, wait in its place.
-	others := m.RouteIDs()
-	if m.MergedInto != "" && m.State != state.Suspended {
-		others = []string{m.MergedInto}
+	others := d.RouteIDs()
+	if d.MergedInto != "" && d.State != state.Suspended {
+		others = []string{d.MergedInto}
 	}
-	standIns, err := store.PartMessages(ctx, r.Table, port.Part{Messages: others})
+	standIns, err := store.PartDeliveries(ctx, r.Table, port.Part{Messages: others})
 	if err != nil {
 		return Wait{}, err
 	}
 	if len(standIns) == 0 {
-		return r.waitInConvoy(ctx, m, f)
+		return r.waitInConvoy(ctx, d, f)
 	}
 	waits := make([]Wait, len(standIns))
 	for i, other := range standIns {
@@ -147,20 +147,20 @@ func (r Reporter) waitOf(ctx context.Context, m *state.Message, f Flow) (Wait, e
 	return gravest(waits...), nil
 }
 
-func (r Reporter) waitInConvoy(ctx context.Context, m *state.Message, f Flow) (Wait, error) {
-	own := messageWait(m, f.Holds(m.Route))
-	if own.Kind == Held || own.Kind == Retrying || m.Position == 1 { // the first has nothing ahead of it
+func (r Reporter) waitInConvoy(ctx context.Context, d *state.Delivery, f Flow) (Wait, error) {
+	own := messageWait(d, f.Holds(d.Route))
+	if own.Kind == Held || own.Kind == Retrying || d.Position == 1 { // the first has nothing ahead of it
 		return own, nil
 	}
-	items, err := r.convoyItemsOf(ctx, m.ConvoyKey())
+	items, err := r.convoyItemsOf(ctx, d.ConvoyKey())
 	if err != nil {
 		return Wait{}, err
 	}
 	c, err := r.convoyView(ctx, items, f)
 	switch {
-	case m.Position == 0 && c.Wait.For != "":
+	case d.Position == 0 && c.Wait.For != "":
 		return cmp.Or(c.open, c.Wait), err
-	case m.Position > c.Position && c.next.For != "":
+	case d.Position > c.Position && c.next.For != "":
 		return gravest(c.next, own), err
 	default:
 		return own, err

@@ -48,8 +48,8 @@ func (r Reporter) WaitingConvoys(ctx context.Context, q ConvoyQuery) iter.Seq2[C
 
 func convoyKeyOf(item state.Item) (state.ConvoyKey, bool) {
 	switch it := item.(type) {
-	case *state.Message:
-		return it.ConvoyKey(), it.Exists() && !it.Finished()
+	case *state.Delivery:
+		return it.ConvoyKey(), it.Exists() && !it.Finished() && it.Purpose != state.ForNotice
 	case *state.Convoy:
 		return it.ConvoyKey, it.Exists()
 	case *state.Gathering:
@@ -80,12 +80,12 @@ func (r Reporter) unfinishedItems(ctx context.Context, flows []Flow, only string
 				return err
 			}
 			for from, end := 0, min(b.numbered, b.uncounted); from < end; from += messagesPerRead {
-				messages, err := store.PartMessages(ctx, r.Table, port.Part{Batch: b.ID, From: from, To: min(from+messagesPerRead, end)})
+				deliveries, err := store.PartDeliveries(ctx, r.Table, port.Part{Batch: b.ID, From: from, To: min(from+messagesPerRead, end)})
 				if err != nil {
 					return err
 				}
-				for _, m := range messages {
-					if !yield(m) {
+				for _, d := range deliveries {
+					if !yield(d) {
 						return nil
 					}
 				}

@@ -20,18 +20,18 @@ func Crash(ctx context.Context, env *task.Env, labels map[string]string, cause s
 			}
 			return lifecycle.BatchCrashed(ctx, ch, b, cause)
 		}
-		m, err := labelledMessage(ctx, env, labels)
-		if m == nil || err != nil {
+		d, err := labelledMessage(ctx, env, labels)
+		if d == nil || err != nil {
 			return err
 		}
-		return lifecycle.MessageCrashed(ctx, ch, m, cause)
+		return lifecycle.DeliveryCrashed(ctx, ch, d, cause)
 	})
 }
 
 // labelledMessage finds, for a convoy, the message that its consumer had.
-func labelledMessage(ctx context.Context, env *task.Env, labels map[string]string) (*state.Message, error) {
+func labelledMessage(ctx context.Context, env *task.Env, labels map[string]string) (*state.Delivery, error) {
 	if id := labels[task.LabelMessage]; id != "" {
-		return store.Message(id).Get(ctx, env.Table)
+		return store.Delivery(id).Get(ctx, env.Table)
 	}
 	key, ok := state.ParseConvoyID(labels[task.LabelConvoy])
 	if !ok {
@@ -43,9 +43,9 @@ func labelledMessage(ctx context.Context, env *task.Env, labels map[string]strin
 	}
 	// One that was passed over, and then resumed, goes first.
 	if position, _ := strconv.ParseInt(labels[task.LabelPosition], 10, 64); 0 < position && position <= convoy.Delivered {
-		if m, err := store.MessageAt(ctx, env.Table, convoy, position); err != nil || m != nil && m.WithConsumer() {
-			return m, err
+		if d, err := store.DeliveryAt(ctx, env.Table, convoy, position); err != nil || d != nil && d.WithConsumer() {
+			return d, err
 		}
 	}
-	return store.MessageAt(ctx, env.Table, convoy, convoy.Delivered+1)
+	return store.DeliveryAt(ctx, env.Table, convoy, convoy.Delivered+1)
 }

@@ -91,44 +91,43 @@ func (s Stage) batchFailed(ctx context.Context, ch *task.Change, b *state.Batch,
 }
 
 // Part runs a task that works on those of a part's messages that are in one state.
-func (s Stage) Part(ctx context.Context, part port.Part, in state.MessageState, run func() error) error {
+func (s Stage) Part(ctx context.Context, part port.Part, in state.DeliveryState, run func() error) error {
 	if part.Rescue {
-		err := s.updateMessages(ctx, part, in, func(ch *task.Change, m *state.Message) error { return lifecycle.MessageRescued(ctx, ch, m) })
+		err := s.updateMessages(ctx, part, in, func(ch *task.Change, d *state.Delivery) error { return lifecycle.DeliveryRescued(ctx, ch, d) })
 		if err != nil {
 			return err
 		}
 	}
 	if err := run(); err != nil {
 		return s.count(ctx, err, func(ctx context.Context) error {
-			return s.updateMessages(ctx, part, in, func(ch *task.Change, m *state.Message) error { return lifecycle.MessageFailed(ctx, ch, m, err) })
+			return s.updateMessages(ctx, part, in, func(ch *task.Change, d *state.Delivery) error { return lifecycle.DeliveryFailed(ctx, ch, d, err) })
 		})
 	}
 	if !part.Rescue {
 		return nil
 	}
 	// A message that has come no further is waiting for something, which is no fault.
-	return s.updateMessages(ctx, part, in, func(ch *task.Change, m *state.Message) error {
-		if m.CurrentFaults().Count > 0 {
-			m.Faults = state.Faults{}
-			ch.Put(m)
+	return s.updateMessages(ctx, part, in, func(ch *task.Change, d *state.Delivery) error {
+		if d.CurrentFaults().Count > 0 {
+			d.Faults = state.Faults{}
+			ch.Put(d)
 		}
 		return nil
 	})
 }
 
 // updateMessages changes the messages that a task would work on now.
-func (s Stage) updateMessages(ctx context.Context, part port.Part, in state.MessageState, change func(*task.Change, *state.Message) error) error {
-	messages, err := store.PartWithMerged(ctx, s.Table, part)
+func (s Stage) updateMessages(ctx context.Context, part port.Part, in state.DeliveryState, change func(*task.Change, *state.Delivery) error) error {
+	deliveries, err := store.PartWithMerged(ctx, s.Table, part)
 	if err != nil {
 		return err
 	}
-	return parallel.Each(messages, s.Tuning.Width, func(m *state.Message) error {
-		return s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-			gathering := m.State == state.Assembled && m.Position == 0
-			if m.State != in || gathering || m.Wait(ch.Now) > 0 || s.LeaseHeld(m.Lease) {
+	return parallel.Each(deliveries, s.Tuning.Width, func(d *state.Delivery) error {
+		return s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+			if d.State != in || d.Gathering() || d.Wait(ch.Now) > 0 || s.LeaseHeld(d.Lease) {
 				return nil
 			}
-			return change(ch, m)
+			return change(ch, d)
 		})
 	})
 }

@@ -20,11 +20,11 @@ func (s Stage) Expire(ctx context.Context, job port.Job) (port.Job, error) {
 		return s.expireBatch(ctx, job)
 	}
 	return port.Job{Next: port.Done}, parallel.Each(job.Parts, 1, func(part port.Part) error {
-		messages, err := store.PartMessages(ctx, s.Table, part)
+		deliveries, err := store.PartDeliveries(ctx, s.Table, part)
 		if err != nil {
 			return err
 		}
-		return parallel.Each(messages, s.Tuning.Width, func(m *state.Message) error { return s.expireMerged(ctx, m) })
+		return parallel.Each(deliveries, s.Tuning.Width, func(d *state.Delivery) error { return s.expireMerged(ctx, d) })
 	})
 }
 
@@ -80,11 +80,11 @@ func (s Stage) expireBatch(ctx context.Context, job port.Job) (port.Job, error) 
 			return job, nil
 		}
 		from := max(b.Numbered-messagesPerRead, 0)
-		messages, err := store.PartMessages(ctx, s.Table, port.Part{Batch: b.ID, From: from, To: b.Numbered})
+		deliveries, err := store.PartDeliveries(ctx, s.Table, port.Part{Batch: b.ID, From: from, To: b.Numbered})
 		if err != nil {
 			return done, err
 		}
-		if err := parallel.Each(messages, s.Tuning.Width, func(m *state.Message) error { return s.removeWithDeliveries(ctx, m) }); err != nil {
+		if err := parallel.Each(deliveries, s.Tuning.Width, func(d *state.Delivery) error { return s.removeWithCopies(ctx, d) }); err != nil {
 			return done, err
 		}
 		err = update(func(ch *task.Change) error {
@@ -134,11 +134,11 @@ func (s Stage) useRecheck(flow string) time.Duration {
 func (s Stage) resending(ctx context.Context, b *state.Batch) (bool, error) {
 	left := b.Resends
 	for from := 0; left > 0 && from < b.Numbered; from += messagesPerRead {
-		messages, err := store.PartMessages(ctx, s.Table, port.Part{Batch: b.ID, From: from, To: min(from+messagesPerRead, b.Numbered)})
+		deliveries, err := store.PartDeliveries(ctx, s.Table, port.Part{Batch: b.ID, From: from, To: min(from+messagesPerRead, b.Numbered)})
 		if err != nil {
 			return true, err
 		}
-		finished, err := s.finishedResends(ctx, messages...)
+		finished, err := s.finishedResends(ctx, deliveries...)
 		if err != nil {
 			return true, err
 		}
@@ -147,10 +147,10 @@ func (s Stage) resending(ctx context.Context, b *state.Batch) (bool, error) {
 	return left > 0, nil
 }
 
-func (s Stage) finishedResends(ctx context.Context, messages ...*state.Message) (count int, err error) {
-	all, err := store.WithDeliveries(ctx, s.Table, messages)
-	for _, m := range all {
-		if _, routed := m.RoutedFrom(); m.Resend > 0 && !routed && m.Finished() {
+func (s Stage) finishedResends(ctx context.Context, deliveries ...*state.Delivery) (count int, err error) {
+	all, err := store.WithCopies(ctx, s.Table, deliveries)
+	for _, d := range all {
+		if d.Purpose == state.ForResend && d.Finished() {
 			count++
 		}
 	}
@@ -218,58 +218,58 @@ func (s Stage) cannotComeAgain(ctx context.Context, b *state.Batch) (bool, error
 	return errors.Is(err, port.ErrNotFound), nil
 }
 
-func (s Stage) expireMerged(ctx context.Context, m *state.Message) error {
-	if m.Merge == nil || m.Merge.Closed.IsZero() {
+func (s Stage) expireMerged(ctx context.Context, d *state.Delivery) error {
+	if d.Merge == nil || d.Merge.Closed.IsZero() {
 		return nil
 	}
 	// Marking it first keeps it from being resent while it goes.
-	err := s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-		if !m.Exists() || m.Merge.Expired {
+	err := s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+		if !d.Exists() || d.Merge.Expired {
 			return nil
 		}
-		if !s.outlived(m.Flow, m.Merge.Closed) {
-			lifecycle.ScheduleExpiry(ch, m, m.Flow, m.Merge.Closed)
+		if !s.outlived(d.Flow, d.Merge.Closed) {
+			lifecycle.ScheduleExpiry(ch, d, d.Flow, d.Merge.Closed)
 			return nil
 		}
-		finished, err := s.finishedResends(ctx, m)
-		m.Merge.Expired = finished == m.Merge.Resends
-		m.Schedule(state.LaneExpiry, ch.Now.Add(s.useRecheck(m.Flow)))
-		ch.Put(m)
+		finished, err := s.finishedResends(ctx, d)
+		d.Merge.Expired = finished == d.Merge.Resends
+		d.Schedule(state.LaneExpiry, ch.Now.Add(s.useRecheck(d.Flow)))
+		ch.Put(d)
 		return err
 	})
-	if err != nil || !m.Exists() || !m.Merge.Expired {
+	if err != nil || !d.Exists() || !d.Merge.Expired {
 		return err
 	}
-	if err := s.Objects.Remove(ctx, state.DocumentFolder(m.ID)); err != nil {
+	if err := s.Objects.Remove(ctx, state.DocumentFolder(d.ID)); err != nil {
 		return err
 	}
-	if err := removeAll(ctx, s.Env, store.Members(m.ID)); err != nil {
+	if err := removeAll(ctx, s.Env, store.Members(d.ID)); err != nil {
 		return err
 	}
-	return s.removeWithDeliveries(ctx, m)
+	return s.removeWithCopies(ctx, d)
 }
 
-// removeWithDeliveries removes a message after its deliveries, which only it lists.
-func (s Stage) removeWithDeliveries(ctx context.Context, m *state.Message) error {
-	all, err := store.WithDeliveries(ctx, s.Table, []*state.Message{m})
+// removeWithCopies removes a message after its deliveries, which only it lists.
+func (s Stage) removeWithCopies(ctx context.Context, d *state.Delivery) error {
+	all, err := store.WithCopies(ctx, s.Table, []*state.Delivery{d})
 	for i := len(all) - 1; i >= 0 && err == nil; i-- {
 		err = s.removeMessage(ctx, all[i])
 	}
 	return err
 }
 
-func (s Stage) removeMessage(ctx context.Context, m *state.Message) error {
-	if m.Pages > 0 {
-		if err := removeAll(ctx, s.Env, store.HistoryPages(m)); err != nil {
+func (s Stage) removeMessage(ctx context.Context, d *state.Delivery) error {
+	if d.Pages > 0 {
+		if err := removeAll(ctx, s.Env, store.HistoryPages(d)); err != nil {
 			return err
 		}
 	}
-	return s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-		ch.Delete(m)
-		if m.Position == 0 {
+	return s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+		ch.Delete(d)
+		if d.Position == 0 {
 			return nil
 		}
-		link, err := store.Positions(m.ConvoyKey()).Nth(m.Position).Get(ctx, s.Table)
+		link, err := store.Positions(d.ConvoyKey()).Nth(d.Position).Get(ctx, s.Table)
 		if err == nil {
 			ch.Delete(link)
 		}

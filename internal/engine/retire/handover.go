@@ -29,15 +29,15 @@ func (s Stage) handOver(ctx context.Context, budget task.Budget, b *state.Batch,
 			return false, nil
 		}
 		through := min(b.HandedOver+partsPerHandOver*s.Tuning.PlainPartMessages, b.Uncounted())
-		messages, err := store.PartMessages(ctx, s.Table, port.Part{Batch: b.ID, From: b.HandedOver, To: through})
+		deliveries, err := store.PartDeliveries(ctx, s.Table, port.Part{Batch: b.ID, From: b.HandedOver, To: through})
 		if err != nil {
 			return false, err
 		}
-		err = parallel.Each(messages, s.Tuning.Width, func(m *state.Message) error {
-			return s.UpdateMessage(ctx, m, func(ch *task.Change) error {
-				if m.ReliesOnBatch() || m.Unlisted() { // rule: an unassembled message is due
-					m.MarkDue(due)
-					ch.Put(m)
+		err = parallel.Each(deliveries, s.Tuning.Width, func(d *state.Delivery) error {
+			return s.UpdateDelivery(ctx, d, func(ch *task.Change) error {
+				if d.ReliesOnBatch() || d.Unlisted() { // rule: an unassembled message is due
+					d.MarkDue(due)
+					ch.Put(d)
 				}
 				return nil
 			})

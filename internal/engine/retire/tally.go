@@ -20,7 +20,7 @@ type Stage struct{ *task.Env }
 const messagesPerRead = 100
 
 // Tally counts a batch's finished messages from the last back to the first. At one that is not
-// finished it stops and marks it Watched, so that lifecycle.MessageFinished starts Tally again.
+// finished it stops and marks it Watched, so that lifecycle.DeliveryFinished starts Tally again.
 // Thus messages share no counter, a waiting batch has nothing running, and, as messages mostly
 // finish in order, Tally seldom runs.
 func (s Stage) Tally(ctx context.Context, job port.Job) (port.Job, error) {
@@ -48,14 +48,14 @@ func (s Stage) Tally(ctx context.Context, job port.Job) (port.Job, error) {
 			return nil // another execution has just polled, and a write would only contend with others
 		}
 		ch.Put(b)
-		var unfinished *state.Message
-		complete, err := s.backwards(ctx, budget, b, func(m *state.Message) (bool, error) {
-			neverNumbered := !m.Exists() && b.SkippedBy != nil
-			if !m.Finished() && !neverNumbered {
-				unfinished = m
+		var unfinished *state.Delivery
+		complete, err := s.backwards(ctx, budget, b, func(d *state.Delivery) (bool, error) {
+			neverNumbered := !d.Exists() && b.SkippedBy != nil
+			if !d.Finished() && !neverNumbered {
+				unfinished = d
 				return false, nil
 			}
-			b.CountFinished(m)
+			b.CountFinished(d)
 			return true, nil
 		})
 		switch {
@@ -75,15 +75,15 @@ func (s Stage) Tally(ctx context.Context, job port.Job) (port.Job, error) {
 }
 
 // backwards visits a batch's uncounted messages, last first, while visit and the time allow.
-func (s Stage) backwards(ctx context.Context, budget task.Budget, b *state.Batch, visit func(*state.Message) (bool, error)) (complete bool, err error) {
+func (s Stage) backwards(ctx context.Context, budget task.Budget, b *state.Batch, visit func(*state.Delivery) (bool, error)) (complete bool, err error) {
 	// The first read is short, because it is often the only one.
 	for to, size := b.Uncounted(), 4; to > 0; to, size = to-size, messagesPerRead {
-		messages, err := store.Messages(ctx, s.Table, state.MessageIDs(b.ID, max(to-size, 0), to))
+		deliveries, err := store.Deliveries(ctx, s.Table, state.MessageIDs(b.ID, max(to-size, 0), to))
 		if err != nil {
 			return false, err
 		}
-		for _, m := range slices.Backward(messages) {
-			if more, err := visit(m); !more || err != nil {
+		for _, d := range slices.Backward(deliveries) {
+			if more, err := visit(d); !more || err != nil {
 				return false, err
 			}
 		}
@@ -114,16 +114,16 @@ func (s Stage) finish(ctx context.Context, ch *task.Change, b *state.Batch) erro
 
 // watch leaves a batch waiting for a message. One that holds a slot keeps it while any of its
 // messages is moving, and no longer, so that a failure strands no batch behind it.
-func (s Stage) watch(ctx context.Context, ch *task.Change, budget task.Budget, b *state.Batch, m *state.Message) error {
-	if !m.Watched {
-		m.Watched = true
-		ch.Put(m)
+func (s Stage) watch(ctx context.Context, ch *task.Change, budget task.Budget, b *state.Batch, d *state.Delivery) error {
+	if !d.Watched {
+		d.Watched = true
+		ch.Put(d)
 	}
 	moving := false
 	if b.HasSlot {
-		_, err := s.backwards(ctx, budget, b, func(m *state.Message) (bool, error) {
-			hold, err := store.HoldOn(ctx, s.Table, m)
-			moving = hold == state.NotHeld && m.Exists() && !m.Finished()
+		_, err := s.backwards(ctx, budget, b, func(d *state.Delivery) (bool, error) {
+			hold, err := store.HoldOn(ctx, s.Table, d)
+			moving = hold == state.NotHeld && d.Exists() && !d.Finished()
 			return !moving, err
 		})
 		if err != nil {

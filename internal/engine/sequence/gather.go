@@ -20,7 +20,7 @@ import (
 func (s Stage) Gather(ctx context.Context, keys []state.ConvoyKey) error {
 	budget := s.Budget(ctx)
 	var mu sync.Mutex
-	var woken []*state.Message
+	var woken []*state.Delivery
 	err := parallel.Each(keys, s.Tuning.Width, func(key state.ConvoyKey) (err error) {
 		g := &gatherer{Stage: s, key: key}
 		for !g.idle && err == nil && budget.Fits(0) {
@@ -31,7 +31,7 @@ func (s Stage) Gather(ctx context.Context, keys []state.ConvoyKey) error {
 		woken = append(woken, g.woken...)
 		return err
 	})
-	s.StartMessages(ctx, port.Job{Next: port.FanOut}, woken)
+	s.StartDeliveries(ctx, port.Job{Next: port.FanOut}, woken)
 	return err
 }
 
@@ -40,7 +40,7 @@ type gatherer struct {
 	Stage
 	key   state.ConvoyKey
 	idle  bool
-	woken []*state.Message
+	woken []*state.Delivery
 	// withUnassembledMember are merged messages with a member that is yet to be assembled, whose part will take them along.
 	withUnassembledMember []string
 }
@@ -108,57 +108,57 @@ func (r *gatherer) becomeIdle(ch *task.Change, g *state.Gathering) {
 }
 
 func (r *gatherer) take(ctx context.Context, ch *task.Change, g *state.Gathering, arrival *state.Link) error {
-	m, err := store.Message(arrival.ID).Get(ctx, r.Table)
+	d, err := store.Delivery(arrival.ID).Get(ctx, r.Table)
 	if err != nil {
 		return err
 	}
 	ch.Put(g)
 	ch.Delete(arrival)
-	if !m.Exists() || m.Undecoded != nil {
+	if !d.Exists() || d.Undecoded != nil {
 		// It was skipped while it waited, and has expired; or it can only be skipped.
-		ch.Confirm(m)
+		ch.Confirm(d)
 		return nil
 	}
-	g.Take(arrival, m)
-	m.Log(state.Event{Time: ch.Now, Kind: state.EventJoined, Text: fmt.Sprintf("convoy %d of its key", g.Generation)})
-	ch.Put(m)
+	g.Take(arrival, d)
+	d.Log(state.Event{Time: ch.Now, Kind: state.EventJoined, Text: fmt.Sprintf("convoy %d of its key", g.Generation)})
+	ch.Put(d)
 
-	if m.MergedInto != "" {
-		ch.Put(lifecycle.LinkTo(store.Members(m.MergedInto).Nth(g.Open.Messages), m))
-		if m.State == state.Numbered && !slices.Contains(r.withUnassembledMember, m.MergedInto) {
-			ch.After(func() { r.withUnassembledMember = append(r.withUnassembledMember, m.MergedInto) })
+	if d.MergedInto != "" {
+		ch.Put(lifecycle.LinkTo(store.Members(d.MergedInto).Nth(g.Open.Messages), d))
+		if d.State == state.Numbered && !slices.Contains(r.withUnassembledMember, d.MergedInto) {
+			ch.After(func() { r.withUnassembledMember = append(r.withUnassembledMember, d.MergedInto) })
 		}
 		return nil
 	}
-	if m.State == state.Assembled {
-		r.wake(ch, m)
+	if d.State == state.Assembled {
+		r.wake(ch, d)
 	}
-	return r.assignPosition(ctx, ch, m, g.Open.ForcedEnd)
+	return r.assignPosition(ctx, ch, d, g.Open.ForcedEnd)
 }
 
 // assignPosition gives a message its position, already skipped if an operator has skipped its convoy.
-func (r *gatherer) assignPosition(ctx context.Context, ch *task.Change, m *state.Message, forced *state.ForcedEnd) error {
+func (r *gatherer) assignPosition(ctx context.Context, ch *task.Change, d *state.Delivery, forced *state.ForcedEnd) error {
 	convoy, err := store.Convoy(r.key).Get(ctx, r.Table)
 	if err != nil {
 		return err
 	}
-	lifecycle.AssignPosition(ch, convoy, m)
-	if forced.Skips() && !m.Finished() {
-		m.Finish(state.Skipped, forced.Event)
-		if err := lifecycle.MessageFinished(ctx, ch, m); err != nil {
+	lifecycle.AssignPosition(ch, convoy, d)
+	if forced.Skips() && !d.Finished() {
+		d.Finish(state.Skipped, forced.Event)
+		if err := lifecycle.DeliveryFinished(ctx, ch, d); err != nil {
 			return err
 		}
 	}
-	if m.Finished() || m.State == state.Suspended {
+	if d.Finished() || d.State == state.Suspended {
 		lifecycle.ScheduleDelivery(ch, convoy)
 	}
 	return nil
 }
 
-func (r *gatherer) wake(ch *task.Change, m *state.Message) {
-	m.MarkDue(ch.Overdue)
-	if !slices.Contains(r.withUnassembledMember, m.ID) {
-		ch.After(func() { r.woken = append(r.woken, m) })
+func (r *gatherer) wake(ch *task.Change, d *state.Delivery) {
+	d.MarkDue(ch.Overdue)
+	if !slices.Contains(r.withUnassembledMember, d.ID) {
+		ch.After(func() { r.woken = append(r.woken, d) })
 	}
 }
 
@@ -178,14 +178,14 @@ func (r *gatherer) end(ctx context.Context, ch *task.Change, g *state.Gathering,
 	}
 
 	id := g.MergedID(g.Generation)
-	m := store.Message(id).New()
-	m.ID, m.Flow, m.Batch, m.Key, m.OneConvoy = id, g.Flow, ended.LastBatch, g.Key, ended.Rules.OneConvoy
-	m.Syntax, m.Records, m.Generation, m.State = flow.XML, ended.Records, g.Generation, state.Numbered
-	m.Merge = &state.Merge{Root: ended.Rules.Merge, Namespaces: ended.Rules.MergeNamespaces, Members: ended.Messages}
-	m.Fields, m.Mixed = ended.Fields, ended.Mixed
-	m.Log(state.Event{Time: ch.Now, Kind: state.EventEnded, Text: "by " + reason})
-	r.wake(ch, m)
-	return r.assignPosition(ctx, ch, m, ended.ForcedEnd)
+	d := store.Delivery(id).New()
+	d.Begin(state.Message{
+		ID: id, Flow: g.Flow, Batch: ended.LastBatch, Key: g.Key, Syntax: flow.XML, Records: ended.Records,
+		OneConvoy: ended.Rules.OneConvoy, Generation: g.Generation, Merged: true,
+	}, state.Content{Fields: ended.Fields, Spread: flow.Spread{Mixed: ended.Mixed}}, state.Event{Time: ch.Now, Kind: state.EventEnded, Text: "by " + reason})
+	d.Merge = &state.Merge{Root: ended.Rules.Merge, Namespaces: ended.Rules.MergeNamespaces, Members: ended.Messages}
+	r.wake(ch, d)
+	return r.assignPosition(ctx, ch, d, ended.ForcedEnd)
 }
 
 func (r *gatherer) timeOut(ch *task.Change, g *state.Gathering) {

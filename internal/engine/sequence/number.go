@@ -98,7 +98,7 @@ func (s Stage) partitionByConvoy(b *state.Batch, entries []chunk.Entry) [][]chun
 func (s Stage) numberTogether(ctx context.Context, b *state.Batch, run []chunk.Entry) error {
 	var keys []state.ConvoyKey
 	for _, entry := range run {
-		if key := fillMessage(new(state.Message), b, entry).ConvoyKey(); !slices.Contains(keys, key) {
+		if key := messageOf(b, entry).OwnConvoy(); !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
@@ -115,8 +115,8 @@ func (s Stage) numberTogether(ctx context.Context, b *state.Batch, run []chunk.E
 			return err
 		}
 		fresh, err := numbering.unnumbered(ctx, ch)
-		for _, m := range fresh {
-			lifecycle.AssignPosition(ch, convoys[slices.Index(keys, m.ConvoyKey())], m)
+		for _, d := range fresh {
+			lifecycle.AssignPosition(ch, convoys[slices.Index(keys, d.ConvoyKey())], d)
 		}
 		return err
 	})
@@ -134,16 +134,16 @@ type numbering struct {
 // is absent too, so a worker that was frozen must not go by absence alone. The batch, read
 // last, shows that none had expired by then; and the caller has read their convoys first,
 // so its write fails if one has been created since.
-func (s *numbering) unnumbered(ctx context.Context, ch *task.Change) (fresh []*state.Message, err error) {
+func (s *numbering) unnumbered(ctx context.Context, ch *task.Change) (fresh []*state.Delivery, err error) {
 	b, run := s.batch, s.run
-	ids, messages := make([]string, len(run)), make([]*state.Message, len(run))
+	ids, deliveries := make([]string, len(run)), make([]*state.Delivery, len(run))
 	for i, entry := range run {
 		ids[i] = state.MessageID(b.ID, entry.Ordinal)
-		messages[i] = store.Message(ids[i]).New()
+		deliveries[i] = store.Delivery(ids[i]).New()
 	}
 	// The first try takes them all for absent. If one is not, the write fails.
 	if s.tried {
-		if messages, err = store.Messages(ctx, s.Table, ids); err != nil {
+		if deliveries, err = store.Deliveries(ctx, s.Table, ids); err != nil {
 			return nil, err
 		}
 	}
@@ -151,21 +151,22 @@ func (s *numbering) unnumbered(ctx context.Context, ch *task.Change) (fresh []*s
 	if latest, err := store.Batch(b.ID).Get(ctx, s.Table); err != nil || latest.State != state.BatchNumbering {
 		return nil, err
 	}
-	for i, m := range messages {
-		if !m.Exists() {
-			m.Log(state.Event{Time: ch.Now, Kind: state.EventNumbered})
-			fresh = append(fresh, fillMessage(m, b, run[i]))
+	for i, d := range deliveries {
+		if !d.Exists() {
+			content := state.Content{Fields: run[i].Fields, Spread: run[i].Spread, Unchecked: b.Rules.Reading.Predates(3)}
+			d.Begin(messageOf(b, run[i]), content, state.Event{Time: ch.Now, Kind: state.EventNumbered})
+			fresh = append(fresh, d)
 		}
 	}
 	return fresh, nil
 }
 
-func fillMessage(m *state.Message, b *state.Batch, entry chunk.Entry) *state.Message {
-	m.ID, m.Flow, m.Batch, m.Ordinal = state.MessageID(b.ID, entry.Ordinal), b.Flow(), b.ID, entry.Ordinal
-	m.Key, m.Type, m.Records, m.Expect = entry.Key, b.Rules.Reading.Types[entry.Type].Name, entry.Records, entry.Expect
-	m.Bytes, m.Fields, m.Spread = entry.Bytes, entry.Fields, entry.Spread
-	m.Syntax, m.OneConvoy, m.State = b.Rules.Reading.Format, b.Rules.Ordering.OneConvoy, state.Numbered
-	return m
+func messageOf(b *state.Batch, entry chunk.Entry) state.Message {
+	return state.Message{
+		ID: state.MessageID(b.ID, entry.Ordinal), Flow: b.Flow(), Batch: b.ID, Ordinal: entry.Ordinal,
+		Key: entry.Key, Type: b.Rules.Reading.Types[entry.Type].Name, Syntax: b.Rules.Reading.Format,
+		Records: entry.Records, Bytes: entry.Bytes, Expect: entry.Expect, OneConvoy: b.Rules.Ordering.OneConvoy,
+	}
 }
 
 // arrive queues messages at their gatherings, which decide which convoy each is in.
@@ -174,20 +175,20 @@ func (s *numbering) arrive(ctx context.Context, ch *task.Change, keys []state.Co
 	if err != nil {
 		return err
 	}
-	messages, err := s.unnumbered(ctx, ch)
+	deliveries, err := s.unnumbered(ctx, ch)
 	if err != nil {
 		return err
 	}
 	rules := s.batch.Rules.Ordering
-	for _, m := range messages {
-		g := gatherings[slices.Index(keys, m.ConvoyKey())]
-		g.ConvoyKey = m.ConvoyKey()
-		isStart := rules.Start != "" && m.Type == rules.Start
+	for _, d := range deliveries {
+		g := gatherings[slices.Index(keys, d.ConvoyKey())]
+		g.ConvoyKey = d.ConvoyKey()
+		isStart := rules.Start != "" && d.Type == rules.Start
 		place := g.Arrive(ch.Now, rules, isStart)
 		g.MarkDue(ch.Overdue)
-		link := lifecycle.LinkTo(store.Arrivals(g.ConvoyKey, isStart).Nth(place), m)
+		link := lifecycle.LinkTo(store.Arrivals(g.ConvoyKey, isStart).Nth(place), d)
 		link.Number, link.Time = g.Arrived, ch.Now
-		ch.Put(g, m, link)
+		ch.Put(g, d, link)
 	}
 	return nil
 }

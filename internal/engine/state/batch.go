@@ -225,7 +225,7 @@ func (b *Batch) Rereadable() bool {
 
 // Resume lets a suspended batch go on from where it stopped. A Rereadable one is read afresh,
 // under the rules of the day.
-func (b *Batch) Resume(now time.Time, d Decision) {
+func (b *Batch) Resume(now time.Time, by Decision) {
 	switch {
 	case b.Rereadable():
 		b.State, b.Rules, b.Progress, b.Warnings, b.SHA256, b.Screened = BatchQueued, nil, record.Progress{}, nil, "", false
@@ -244,15 +244,15 @@ func (b *Batch) Resume(now time.Time, d Decision) {
 	b.Rejection, b.Suspension, b.Tries, b.Closed = nil, nil, Tries{}, time.Time{}
 	b.Faults, b.Rereads, b.RereadFailure = Faults{}, 0, ""
 	b.Unschedule()
-	b.Log(d.Event(now, EventResumed))
+	b.Log(by.Event(now, EventResumed))
 }
 
 // Skip ends a batch that has not had its turn, without delivering any of it.
-func (b *Batch) Skip(now time.Time, d Decision) {
+func (b *Batch) Skip(now time.Time, by Decision) {
 	p := b.Progress
 	b.State, b.Suspension, b.Lease = BatchSkipped, nil, Lease{}
 	b.Tally = Tally{Messages: p.Messages, SkippedMessages: p.Messages, Skipped: p.Records - p.SetAside - p.Filtered}
-	b.Log(d.Event(now, EventSkipped))
+	b.Log(by.Event(now, EventSkipped))
 }
 
 // SkipRest gives up on the unfinished messages of a batch that has had its turn. Its tally
@@ -268,25 +268,25 @@ func (b *Batch) SkipRest(event Event) {
 func (b *Batch) Uncounted() int { return b.Progress.Messages - b.Tally.Messages }
 
 // CountFinished counts the last uncounted message, which is finished or was skipped before it was numbered.
-func (b *Batch) CountFinished(m *Message) {
+func (b *Batch) CountFinished(d *Delivery) {
 	b.Tally.Messages++
-	if m.State != Delivered {
+	if d.State != Delivered {
 		b.Tally.SkippedMessages++
-		b.Tally.Skipped += m.Records
+		b.Tally.Skipped += d.Records
 	} else {
-		b.Tally.Delivered += m.Records - m.Removed()
-		b.Tally.Skipped += m.Removed()
+		b.Tally.Delivered += d.Records - d.Removed()
+		b.Tally.Skipped += d.Removed()
 	}
-	for _, route := range m.Routes {
+	for _, route := range d.Routes {
 		if b.Tally.Routes == nil {
 			b.Tally.Routes = map[string]RouteTally{}
 		}
 		tally := b.Tally.Routes[route.Name]
 		if route.State == Delivered {
-			tally.Delivered += m.Records - route.Removed
+			tally.Delivered += d.Records - route.Removed
 			tally.Skipped += route.Removed
 		} else {
-			tally.Skipped += m.Records
+			tally.Skipped += d.Records
 		}
 		b.Tally.Routes[route.Name] = tally
 	}

@@ -18,7 +18,7 @@ type Convoy struct {
 }
 
 // Reaches reports whether a message is next, or was passed over.
-func (c *Convoy) Reaches(m *Message) bool { return m.Position > 0 && m.Position <= c.Delivered+1 }
+func (c *Convoy) Reaches(d *Delivery) bool { return d.Position > 0 && d.Position <= c.Delivered+1 }
 
 // MayLag reports whether the convoy was leased for its last message. It is then in no lane, and
 // the message is marked delivered one write before the convoy advances. If the consumer dies in
@@ -26,17 +26,17 @@ func (c *Convoy) Reaches(m *Message) bool { return m.Position > 0 && m.Position 
 func (c *Convoy) MayLag() bool { return c.Lease.Token != "" && c.Lane == "" }
 
 // MayReach reports whether a message has to ask for a consumer itself.
-func (c *Convoy) MayReach(m *Message) bool {
+func (c *Convoy) MayReach(d *Delivery) bool {
 	if c.MayLag() { // rule: a convoy that may lag holds nothing back
 		return true
 	}
-	return c.Reaches(m)
+	return c.Reaches(d)
 }
 
 // Renumber gives a delivery the next number within its generation, along this convoy's route.
 // A resend keeps its message's. The count of an earlier generation is no longer known, so a
 // delivery that comes that late takes its position, which is past all of that generation's numbers.
-func (c *Convoy) Renumber(d *Message) {
+func (c *Convoy) Renumber(d *Delivery) {
 	switch {
 	case d.Sequence == 0 || d.Resend > 0:
 	case d.Generation < c.Generation:

@@ -1,135 +1,135 @@
 package state
 
 import (
-	"slices"
-	"strings"
+	"time"
+
+	"github.com/debatch/debatch/internal/engine/port"
+	"github.com/debatch/debatch/internal/flow/condition"
 )
 
-// A message of a flow with one destination is delivered as it is. For each route, and for each
-// resend, it has a delivery: a message of its own that shares the document, and takes its own
-// place in a convoy. So routes and resends are ordered, retried and suspended like any message.
-//
-// A delivery's id is that of the message that it was made from, a dot, and the route's name or the
-// resend's number: 3c5e9qk1v0ht7m2a-7.north.2 is the second resend along the route north.
+// Purpose says why a delivery was made.
+type Purpose string
 
-// RouteOutcome is what a message knows of its delivery along one route.
-type RouteOutcome struct {
-	Name string `json:"name"`
-	// State is Delivered or Skipped, or empty until then.
-	State MessageState `json:"state,omitempty"`
-	// Removed is its delivery's: see Message.Removed.
-	Removed int64 `json:"removed,omitempty"`
+// The purposes.
+const (
+	// First is the delivery that a message is created with. It has the message's id and row, is
+	// assembled, and passes the flow's own steps. With to, it is the message's only one.
+	First Purpose = "first"
+	// ForRoute is a copy of its parent, for one of the flow's named routes.
+	ForRoute Purpose = "route"
+	// ForResend is a copy of its finished parent, which an operator has asked for.
+	ForResend Purpose = "resend"
+	// ForNotice goes to the flow's notify endpoint. It is in no convoy, and is deleted once it is finished.
+	ForNotice Purpose = "notice"
+)
+
+// Delivery is one copy of a message: where it is going, and how far it has come. It is the item that
+// is ordered, retried, suspended and resumed. It holds its Message, so that one read is enough to send it.
+type Delivery struct {
+	Meta
+	// ID is its parent's, a dot, and the route's name or the resend's number: 3c5e9qk1v0ht7m2a-7.north.2
+	// is the second resend along the route north.
+	ID      string  `json:"id"`
+	Purpose Purpose `json:"purpose"`
+	// Parent is the delivery that it is a copy of, if any.
+	Parent string `json:"parent,omitempty"`
+
+	Message
+	Content
+	Way
+	Progress
+	Keys
+	Copies
+	// Merge is set for the First delivery of a merged message.
+	Merge *Merge `json:"merge,omitempty"`
+	// Watched means that its batch is waiting to hear when it is finished.
+	Watched bool `json:"watched,omitempty"`
+	// Salvaged means that it was Undecodable, and has been skipped.
+	Salvaged bool `json:"salvaged,omitempty"`
+	History
 }
 
-// DeliveryID names a message's delivery along a route.
-func DeliveryID(message, route string) string { return message + "." + route }
-
-// AlongRoute turns the id of a message or a convoy into that of its counterpart along a route,
-// unless it is that already or route is empty. It reports false for any other id.
-func AlongRoute(id, route string) (string, bool) {
-	key, isConvoy := ParseConvoyID(id)
-	switch {
-	case route == "":
-		return id, true
-	case isConvoy:
-		key.Route = route
-		return key.ID(), true
-	case KindOf(id) != KindMessage:
-		return "", false
-	case slices.Contains(strings.Split(id, "."), route):
-		return id, true
-	default:
-		return DeliveryID(id, route), true
-	}
+// Way says along which route a delivery goes, and where it is in its convoy there.
+type Way struct {
+	// Route is empty for the flow's to, and before the flow's routes are chosen.
+	Route string `json:"route,omitempty"`
+	// Resend is the number of the resend that it is, or is a copy of.
+	Resend int `json:"resend,omitempty"`
+	// Position counts from 1, through all that its convoy key has ever had. It is zero while
+	// the message waits for a start message, and for good if it is merged into another.
+	Position int64 `json:"position,omitempty"`
+	// Sequence, if set, is its number within its message's Generation.
+	Sequence int64 `json:"sequence,omitempty"`
 }
 
-// OriginalID is the id of the message that a delivery was made from. A message's is its own.
-func OriginalID(id string) string {
-	original, _, _ := strings.Cut(id, ".")
-	return original
+// Merge is how far the members of a merged message have been dealt with.
+type Merge struct {
+	// Root and Namespaces are flow.Ordering's Merge and MergeNamespaces.
+	Root       string `json:"root"`
+	Namespaces string `json:"namespaces,omitempty"`
+	Members    int64  `json:"members"`
+	// Assembled, Copied and Told count the members, from the first, that have a document,
+	// that are in Pieces, and that know the outcome.
+	Assembled int64 `json:"assembled,omitempty"`
+	Copied    int64 `json:"copied,omitempty"`
+	Told      int64 `json:"told,omitempty"`
+	// Pieces are the parts of the document that tasks wrote before their time was up.
+	// They hold Records records.
+	Pieces  []Document `json:"pieces,omitempty"`
+	Records int64      `json:"records,omitempty"`
+	// Closed is when every member had been told the outcome.
+	Closed time.Time `json:"closed,omitzero"`
+	// Resends counts those of the message along every route, as a Batch's does.
+	Resends int `json:"resends,omitempty"`
+	// Expired means that the message is being removed.
+	Expired bool `json:"expired,omitempty"`
 }
 
-// Original is OriginalID of the message's id.
-func (m *Message) Original() string { return OriginalID(m.ID) }
-
-// IsDelivery reports whether it was made from another message.
-func (m *Message) IsDelivery() bool { return m.Original() != m.ID }
-
-// RoutedFrom returns the id of the message that waits for this delivery, if one does.
-func (m *Message) RoutedFrom() (id string, waits bool) {
-	id, waits = strings.CutSuffix(m.ID, DeliveryID("", m.Route))
-	return id, waits && m.Route != ""
+// Begin makes an empty item a new message's First delivery.
+func (d *Delivery) Begin(m Message, content Content, event Event) {
+	d.ID, d.Purpose, d.Message, d.Content = m.ID, First, m, content
+	d.move(number)
+	d.Log(event)
 }
 
-// RouteIDs names the message's deliveries along routes. A member of a merged message has none.
-func (m *Message) RouteIDs() (ids []string) {
-	if m.MergedInto != "" {
-		return nil
-	}
-	for _, route := range m.Routes {
-		ids = append(ids, DeliveryID(m.ID, route.Name))
-	}
-	return ids
+// ConvoyKey says which convoy the delivery is in.
+func (d *Delivery) ConvoyKey() ConvoyKey {
+	key := d.OwnConvoy()
+	key.Route = d.Route
+	return key
 }
 
-// DeliveryIDs names every delivery that was made straight from the message.
-func (m *Message) DeliveryIDs() []string {
-	return append(m.RouteIDs(), ResendIDs(m.ID, m.Resends)...)
+// Entry asks for the delivery's convoy to be drained, and for the delivery to be sent if it was passed over.
+func (d *Delivery) Entry() port.Entry {
+	if d.Purpose == ForNotice {
+		return port.Entry{Group: d.ID, Flow: d.Flow, Notice: d.ID}
+	}
+	entry := d.ConvoyKey().Entry()
+	entry.Position = d.Position
+	return entry
 }
 
-// delivery passes the nonce on, so that what a resend or a repair sends along routes has new keys too.
-func (m *Message) delivery(suffix string, event Event) *Message {
-	d := &Message{
-		ID: DeliveryID(m.ID, suffix), Flow: m.Flow, Batch: m.Batch, Ordinal: m.Ordinal, Key: m.Key, OneConvoy: m.OneConvoy,
-		Generation: m.Generation, Sequence: m.Sequence, Route: m.Route, Resend: m.Resend, Nonce: m.Nonce,
-		State: Ready, History: History{Events: []Event{event}},
-	}
-	d.takeContent(m)
-	return d
+// Job takes the delivery alone through whatever it has left before its convoy's consumer has it.
+func (d *Delivery) Job() port.Job {
+	return port.Job{Next: port.FanOut, Flow: d.Flow, Parts: []port.Part{{Messages: []string{d.ID}, Key: port.Label(d.Key)}}}
 }
 
-// takeContent copies another message's document, and what is known of it.
-func (m *Message) takeContent(from *Message) {
-	m.Document, m.Type, m.Syntax = from.Document, from.Type, from.Syntax
-	m.Records, m.Bytes, m.Repair = from.Records, from.Bytes, from.Repair
-	m.Fields, m.Spread = from.Fields, from.Spread
-	if r := from.Repair; r != nil && (from.Route == "" || from.State == Delivered) {
-		m.Repair = &Repair{Records: r.Records, Found: r.Found} // its fields chose its routes, or have been let through
-	}
+// WithConsumer reports whether the queue's consumer is the one to take the delivery further.
+// A route's steps run there, which keeps them in order.
+func (d *Delivery) WithConsumer() bool {
+	return d.State == Ready || d.State == Assembled && d.Route != ""
 }
 
-// RouteTo hands a ready message to some routes, and returns its deliveries, which have no place yet.
-func (m *Message) RouteTo(routes []string, event Event) (deliveries []*Message) {
-	for _, route := range routes {
-		d := m.delivery(route, event)
-		d.Route = route
-		deliveries, m.Routes = append(deliveries, d), append(m.Routes, RouteOutcome{Name: route})
-	}
-	m.State, m.Tries, m.Faults, m.Steps = Routed, Tries{}, Faults{}, Steps{}
-	m.Unschedule()
-	event.Text = "to " + strings.Join(routes, ", ")
-	m.Log(event)
-	return deliveries
+// Gathering reports whether it waits for its convoy to start, or to be merged.
+func (d *Delivery) Gathering() bool { return d.State == Assembled && d.Position == 0 }
+
+// ReliesOnBatch reports whether the delivery has work left, and is in no lane of its own.
+func (d *Delivery) ReliesOnBatch() bool {
+	positioned := d.Position > 0 && (d.State == Assembled || d.State == Ready)
+	return d.Lane == "" && (d.State == Numbered || positioned)
 }
 
-// RouteFinished notes the outcome of a delivery. With the last, the message is finished too:
-// it counts as delivered only if every route has delivered it.
-func (m *Message) RouteFinished(d *Message, event Event) {
-	for i := range m.Routes {
-		if m.Routes[i].Name == d.Route {
-			m.Routes[i].State, m.Routes[i].Removed = d.State, d.Removed()
-		}
-	}
-	anyIs := func(s MessageState) bool {
-		return slices.ContainsFunc(m.Routes, func(r RouteOutcome) bool { return r.State == s })
-	}
-	switch {
-	case anyIs(""):
-	case anyIs(Skipped):
-		event.Kind, event.Text = EventSkipped, "on at least one route"
-		m.Finish(Skipped, event)
-	default:
-		event.Kind, event.Text = EventDelivered, "on every route"
-		m.Finish(Delivered, event)
-	}
+// ConditionFacts are what a condition is tested on. file is the name of the message's file.
+func (d *Delivery) ConditionFacts(file string) condition.Facts {
+	return condition.Facts{Key: d.Key, Type: d.Type, Source: file, Records: d.Holds(), Fields: d.Fields}
 }

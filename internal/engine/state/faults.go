@@ -60,10 +60,10 @@ func (f Faults) Suspension(now time.Time) Suspension {
 }
 
 // Point changes whenever the message comes further, or an endpoint answers for it.
-func (m *Message) Point() string {
-	point := fmt.Sprint(m.State, " ", m.Step, " ", m.Tries.Failed)
-	if m.Merge != nil {
-		point += fmt.Sprint(" ", m.Merge.Copied)
+func (d *Delivery) Point() string {
+	point := fmt.Sprint(d.State, " ", d.Step, " ", d.Tries.Failed)
+	if d.Merge != nil {
+		point += fmt.Sprint(" ", d.Merge.Copied)
 	}
 	return point
 }
@@ -74,7 +74,7 @@ func (b *Batch) Point() string {
 }
 
 // CurrentFaults are those since the message last came further.
-func (m *Message) CurrentFaults() Faults { return m.Faults.at(m.Point()) }
+func (d *Delivery) CurrentFaults() Faults { return d.Faults.at(d.Point()) }
 
 // CurrentFaults are those since the batch last came further.
 func (b *Batch) CurrentFaults() Faults { return b.Faults.at(b.Point()) }

@@ -246,35 +246,35 @@ func (g *Gathering) OpenNext(arrival *Link) {
 }
 
 // Take makes a message a member of the open convoy. The start message sets its timers going afresh.
-func (g *Gathering) Take(arrival *Link, m *Message) {
+func (g *Gathering) Take(arrival *Link, d *Delivery) {
 	o := g.Open
 	o.Last = latest(o.Last, arrival.Time)
-	switch isStart := o.Rules.Start != "" && m.Type == o.Rules.Start; {
+	switch isStart := o.Rules.Start != "" && d.Type == o.Rules.Start; {
 	case !isStart:
 		o.Counted++
 	case !o.Started:
-		o.Started, o.Opened, o.Expect, g.Suspension = true, o.Last, m.Expect, nil
+		o.Started, o.Opened, o.Expect, g.Suspension = true, o.Last, d.Expect, nil
 	}
 	if o.Types == nil {
 		o.Types = map[string]int64{}
 	}
-	o.Types[m.Type]++
+	o.Types[d.Type]++
 	o.Messages++
-	o.Records += m.Records
-	o.LastBatch = m.Batch
+	o.Records += d.Records
+	o.LastBatch = d.Batch
 	if g.Suspension != nil {
 		g.Suspension.Cause, g.Suspension.Detail = g.missingCause()
 	}
 
-	m.Generation = g.Generation
+	d.Generation = g.Generation
 	switch {
 	case o.Rules.Merge != "":
-		m.MergedInto = g.MergedID(g.Generation)
+		d.MergedInto = g.MergedID(g.Generation)
 		var differing []string
-		o.Fields, differing = JoinFields(o.Fields, m.Fields)
-		o.Mixed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Mixed, m.Mixed, differing))))
+		o.Fields, differing = JoinFields(o.Fields, d.Fields)
+		o.Mixed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(o.Mixed, d.Mixed, differing))))
 	case o.Rules.End.Set():
-		m.Sequence = o.Messages
+		d.Sequence = o.Messages
 	}
 }
 

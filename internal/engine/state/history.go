@@ -86,6 +86,9 @@ func (h *History) EventLog() *History { return h }
 // Log adds events.
 func (h *History) Log(events ...Event) { h.Events = append(h.Events, events...) }
 
+// Latest is the newest event. Every item with a history has one.
+func (h *History) Latest() Event { return h.Events[len(h.Events)-1] }
+
 // HistoryPage holds older events.
 type HistoryPage struct {
 	Meta

@@ -5,6 +5,7 @@ import (
 	"encoding/base32"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,48 @@ func MessageIDs(batch string, from, to int) []string {
 		ids = append(ids, MessageID(batch, ordinal))
 	}
 	return ids
+}
+
+// CopyID names a delivery's copy for a route, or for a resend's number.
+func CopyID(parent, suffix string) string { return parent + "." + suffix }
+
+// ResendIDs names the first n resends of a delivery.
+func ResendIDs(id string, n int) (ids []string) {
+	for i := range n {
+		ids = append(ids, CopyID(id, strconv.Itoa(i+1)))
+	}
+	return ids
+}
+
+// ResentID is the id of the delivery that a resend, or its copy along a route, repeats.
+func ResentID(id string, resend int) string {
+	resent, _, _ := strings.Cut(id+".", "."+strconv.Itoa(resend)+".")
+	return resent
+}
+
+// OriginalID is the id of a delivery's message.
+func OriginalID(id string) string {
+	original, _, _ := strings.Cut(id, ".")
+	return original
+}
+
+// AlongRoute turns the id of a message or a convoy into that of its counterpart along a route,
+// unless it is that already or route is empty. It reports false for any other id.
+func AlongRoute(id, route string) (string, bool) {
+	key, isConvoy := ParseConvoyID(id)
+	switch {
+	case route == "":
+		return id, true
+	case isConvoy:
+		key.Route = route
+		return key.ID(), true
+	case KindOf(id) != KindMessage:
+		return "", false
+	case slices.Contains(strings.Split(id, "."), route):
+		return id, true
+	default:
+		return CopyID(id, route), true
+	}
 }
 
 // ConvoyKey says which convoy: a flow's, and a key's unless the flow has only one. Each route has

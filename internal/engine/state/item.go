@@ -45,6 +45,8 @@ type Meta struct {
 	At      time.Time `json:"-"`
 	// Undecoded is the row of an Undecodable message. It is saved as it is, in LaneSuspended.
 	Undecoded *[]byte `json:"-"`
+	// Invalid says which rule a change has broken, so that the item must not be saved.
+	Invalid error `json:"-"`
 }
 
 // Header implements Item.

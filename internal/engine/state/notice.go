@@ -3,10 +3,6 @@ package state
 import (
 	"fmt"
 	"time"
-
-	"github.com/debatch/debatch/internal/connector/outbound"
-	"github.com/debatch/debatch/internal/engine/port"
-	"github.com/debatch/debatch/internal/flow"
 )
 
 // NoticeType says what a notice tells of.
@@ -47,27 +43,12 @@ func NoticeID(t NoticeType, about *Meta, now time.Time) string {
 	return noticePrefix + Digest(string(t), about.Row.Partition, about.Row.Sort, fmt.Sprint(about.Version, now.UnixNano()))
 }
 
-// Notice is an event that has yet to be sent to a flow's notify endpoint. It is written with the change that it tells of.
-type Notice struct {
-	Meta
-	Body       NoticeBody  `json:"news"`
-	Tries      Tries       `json:"tries,omitzero"`
-	Suspension *Suspension `json:"suspension,omitempty"`
-}
-
-// Entry asks for the notice to be sent.
-func (n *Notice) Entry() port.Entry {
-	return port.Entry{Group: n.Body.ID, Flow: n.Body.Flow, Notice: n.Body.ID}
-}
-
-// Fail sets the timer for the next attempt, or suspends the notice.
-func (n *Notice) Fail(attempt Event, f *outbound.Failure, policy flow.Retry, jitter float64) {
-	if next, again := n.Tries.Fail(attempt.Time, f, policy, jitter); again {
-		n.Schedule(LaneTimer, next)
-		return
-	}
-	n.Suspension = &Suspension{Time: attempt.Time, Cause: f.Cause, Detail: f.Detail, Endpoint: attempt.Endpoint}
-	n.Schedule(LaneSuspended, attempt.Time)
+// Notify makes an empty item the delivery of a notice, which is written with the change that it tells of.
+func (d *Delivery) Notify(body NoticeBody) {
+	d.ID, d.Purpose = body.ID, ForNotice
+	d.Message = Message{ID: body.ID, Flow: body.Flow, Batch: body.Batch, Key: body.Key, Notice: &body}
+	d.move(copyOut)
+	d.Log(Event{Time: body.Time, Kind: EventNumbered})
 }
 
 // NoticeBody is the part of any notice about the batch that does not depend on its type.

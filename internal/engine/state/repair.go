@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -15,6 +16,8 @@ type Repair struct {
 	Records int64 `json:"records"`
 	// NewFields means that a field's value has changed, perhaps since its route was chosen.
 	NewFields bool `json:"new_fields,omitempty"`
+	// PassedWith has the fields that its steps went by, if it was corrected too late to pass them again.
+	PassedWith map[string]string `json:"passed_with,omitempty"`
 	// Found takes the place of its batch's.
 	Found json.RawMessage `json:"found,omitempty"`
 }
@@ -30,59 +33,66 @@ type Correction struct {
 }
 
 // Holds is the number of records in the message's document. Records is the number that its file gave it.
-func (m *Message) Holds() int64 {
-	if m.Repair != nil {
-		return m.Repair.Records
+func (d *Delivery) Holds() int64 {
+	if d.Repair != nil {
+		return d.Repair.Records
 	}
-	return m.Records
+	return d.Records
 }
 
 // Removed is how many of its file's records a repair has taken out, on any route. They count as skipped.
-func (m *Message) Removed() int64 {
-	removed := max(m.Records-m.Holds(), 0) // rule: removed records count as skipped
-	for _, route := range m.Routes {
+func (d *Delivery) Removed() int64 {
+	removed := max(d.Records-d.Holds(), 0) // rule: removed records count as skipped
+	for _, route := range d.Routes {
 		removed = max(removed, route.Removed)
 	}
 	return removed
 }
 
 // ShareOutcome gives a member of a merged message the outcome of that, and its share of the removed records.
-func (m *Message) ShareOutcome(merged *Message, removed int64, event Event) {
-	m.Routes = slices.Clone(merged.Routes)
-	for i := range m.Routes {
-		m.Routes[i].Removed = min(m.Routes[i].Removed, removed)
+func (d *Delivery) ShareOutcome(merged *Delivery, removed int64, event Event) {
+	d.Routes = slices.Clone(merged.Routes)
+	for i := range d.Routes {
+		d.Routes[i].Removed = min(d.Routes[i].Removed, removed)
 	}
 	if removed > 0 {
-		m.Repair = &Repair{Records: min(m.Holds(), m.Records-removed)}
+		d.Repair = &Repair{Records: min(d.Holds(), d.Records-removed)}
 	}
-	m.Finish(merged.State, event)
+	d.Finish(merged.State, event)
 }
 
 // Reading is how the message's document is read, until a step changes it. Its batch must have Rules.
-func (m *Message) Reading(b *Batch) flow.Reading {
+func (d *Delivery) Reading(b *Batch) flow.Reading {
 	reading := b.Reading()
-	if m.Repair != nil && m.Repair.Found != nil {
-		reading.Found = m.Repair.Found
+	if d.Repair != nil && d.Repair.Found != nil {
+		reading.Found = d.Repair.Found
 	}
 	return reading
 }
 
-func (m *Message) correct(now time.Time, d Decision, c Correction) {
+func (d *Delivery) correct(now time.Time, by Decision, c Correction) {
 	// Whatever became of the last try, no receiver may take the correction for a repeat.
-	if m.Document != nil && m.Document.SHA256 != c.Document.SHA256 { // rule: a correction has new keys
-		m.Revision, m.Refused = m.Revision+1, nil
-		m.renewKeys(c.Nonce)
+	if d.Document != nil && d.Document.SHA256 != c.Document.SHA256 { // rule: a correction has new keys
+		d.Revision++
+		d.renewKeys(c.Nonce)
 	}
-	m.Log(Event{Time: now, Kind: EventRepaired, By: d.By, SHA256: c.Document.SHA256, Before: m.Document, After: &c.Document})
-	newFields := !maps.Equal(m.Fields, c.Fields)
-	m.Repair = &Repair{Records: c.Records, Found: c.Found, NewFields: newFields || m.Repair != nil && m.Repair.NewFields}
-	m.Document, m.Fields, m.Spread = &c.Document, c.Fields, c.Spread
-	for i, call := range m.Steps.Calls {
-		if call.Needless && !c.Document.Mapped { // rule: a correction's fields decide its steps
-			m.Steps.Calls[i].Done, m.Steps.Calls[i].Needless, m.Step = false, false, max(m.Step-1, 0)
+	d.Log(Event{Time: now, Kind: EventRepaired, By: by.By, SHA256: c.Document.SHA256, Before: d.Document, After: &c.Document})
+	repair := *cmp.Or(d.Repair, &Repair{})
+	repair.Records, repair.Found = c.Records, c.Found
+	if !maps.Equal(d.Fields, c.Fields) {
+		repair.NewFields = true
+		if repair.PassedWith == nil && (d.Purpose != First || c.Document.Mapped) {
+			repair.PassedWith = d.Fields
 		}
 	}
-	if m.State == Numbered {
-		m.State = Assembled
+	d.Repair = &repair
+	d.Document, d.Fields, d.Spread = &c.Document, c.Fields, c.Spread
+	for i, call := range d.Steps.Calls {
+		if call.Needless && !c.Document.Mapped { // rule: a correction's fields decide its steps
+			d.Steps.Calls[i].Done, d.Steps.Calls[i].Needless, d.Step = false, false, max(d.Step-1, 0)
+		}
+	}
+	if d.State == Numbered {
+		d.move(assemble)
 	}
 }

@@ -158,9 +158,9 @@ func digestOf(call flow.Call) string {
 
 func positionKey(step, call int) string { return fmt.Sprintf("step%d.%d", step, call) }
 
-// likenesses are the ways to recognise a call, the surest first. The weaker ones only carry a
-// key over to an address that was mended: they never show that a finished step is the same,
-// unless format 1 stored no more about it.
+// likenesses are the ways to match a stored call to a configured one, the surest first. A weak
+// likeness matches only an unfinished call, so that a call keeps its key when its address is mended.
+// A finished call needs a sure likeness, unless format 1 stored it, with no digest.
 var likenesses = []struct {
 	of   func(StepCall) string
 	weak bool
@@ -207,32 +207,4 @@ func match(known, configured []StepCall) []int {
 		}
 	}
 	return matches
-}
-
-// StepsOfFormat1 works out the steps of a message that stored only how many it had finished.
-// Its history names the endpoints that it has called.
-func StepsOfFormat1(finished int, history []Event) (s Steps) {
-	called := map[int][]string{}
-	position := 0
-	for _, e := range history {
-		if e.Step == 0 {
-			continue
-		}
-		if e.Kind != EventStepDone && position == len(called[e.Step]) {
-			called[e.Step] = append(called[e.Step], e.Endpoint)
-		} else if e.Kind != EventStepDone {
-			called[e.Step][position] = e.Endpoint
-		}
-		// An atomic scope starts again after a failure.
-		position++
-		if e.Kind != EventCalled {
-			position = 0
-		}
-	}
-	for step := 1; step <= finished+1; step++ {
-		for i, address := range called[step] {
-			s.Calls = append(s.Calls, StepCall{Address: address, Key: positionKey(step, i+1), Done: step <= finished})
-		}
-	}
-	return s
 }

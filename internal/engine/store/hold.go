@@ -10,22 +10,22 @@ import (
 
 // HoldOn says what keeps a message from moving: its own state, the convoy that it is being
 // gathered into, its deliveries, its batch, or the message at the head of its convoy.
-func HoldOn(ctx context.Context, table port.Table, m *state.Message) (state.Hold, error) {
+func HoldOn(ctx context.Context, table port.Table, d *state.Delivery) (state.Hold, error) {
 	switch {
-	case m.Hold() != state.NotHeld:
-		return m.Hold(), nil
-	case m.State == state.Assembled && m.Position == 0:
-		return holdOnGathered(ctx, table, m)
-	case m.State == state.Routed:
-		return holdOnRouted(ctx, table, m)
-	case !m.WithConsumer():
-		return holdOnBatch(ctx, table, m)
+	case d.Hold() != state.NotHeld:
+		return d.Hold(), nil
+	case d.Gathering():
+		return holdOnGathered(ctx, table, d)
+	case d.State == state.Routed:
+		return holdOnRouted(ctx, table, d)
+	case !d.WithConsumer():
+		return holdOnBatch(ctx, table, d)
 	}
-	convoy, err := Convoy(m.ConvoyKey()).Get(ctx, table)
-	if err != nil || convoy.MayReach(m) || convoy.Lane == state.LaneDue || convoy.Lane == state.LaneTimer {
+	convoy, err := Convoy(d.ConvoyKey()).Get(ctx, table)
+	if err != nil || convoy.MayReach(d) || convoy.Lane == state.LaneDue || convoy.Lane == state.LaneTimer {
 		return state.NotHeld, err
 	}
-	head, err := MessageAt(ctx, table, convoy, convoy.Delivered+1)
+	head, err := DeliveryAt(ctx, table, convoy, convoy.Delivered+1)
 	if err != nil || head == nil {
 		return state.NotHeld, err
 	}
@@ -36,26 +36,26 @@ func HoldOn(ctx context.Context, table port.Table, m *state.Message) (state.Hold
 }
 
 // holdOnBatch looks at the batch of a message that is in no lane of its own.
-func holdOnBatch(ctx context.Context, table port.Table, m *state.Message) (state.Hold, error) {
-	if !m.ReliesOnBatch() {
+func holdOnBatch(ctx context.Context, table port.Table, d *state.Delivery) (state.Hold, error) {
+	if !d.ReliesOnBatch() {
 		return state.NotHeld, nil
 	}
-	b, err := Batch(m.Batch).Get(ctx, table)
+	b, err := Batch(d.Batch).Get(ctx, table)
 	if err != nil || b.Suspension == nil {
 		return state.NotHeld, err
 	}
 	return state.HeldByOperator, nil
 }
 
-func holdOnGathered(ctx context.Context, table port.Table, m *state.Message) (state.Hold, error) {
-	merged, err := Message(m.MergedInto).Get(ctx, table)
+func holdOnGathered(ctx context.Context, table port.Table, d *state.Delivery) (state.Hold, error) {
+	merged, err := Delivery(d.MergedInto).Get(ctx, table)
 	if err != nil {
 		return state.NotHeld, err
 	}
 	if merged.Exists() {
 		return HoldOn(ctx, table, merged)
 	}
-	g, err := Gathering(m.ConvoyKey()).Get(ctx, table)
+	g, err := Gathering(d.ConvoyKey()).Get(ctx, table)
 	if err != nil || g.Lane == "" || g.Lane == state.LaneSuspended {
 		return state.HeldByOperator, err
 	}
@@ -63,9 +63,9 @@ func holdOnGathered(ctx context.Context, table port.Table, m *state.Message) (st
 }
 
 // holdOnRouted is the least hold on any of a message's unfinished deliveries.
-func holdOnRouted(ctx context.Context, table port.Table, m *state.Message) (state.Hold, error) {
-	deliveries, err := Messages(ctx, table, m.RouteIDs())
-	deliveries = slices.DeleteFunc(deliveries, (*state.Message).Finished)
+func holdOnRouted(ctx context.Context, table port.Table, m *state.Delivery) (state.Hold, error) {
+	deliveries, err := Deliveries(ctx, table, m.RouteIDs())
+	deliveries = slices.DeleteFunc(deliveries, (*state.Delivery).Finished)
 	if err != nil || len(deliveries) == 0 {
 		return state.NotHeld, err
 	}

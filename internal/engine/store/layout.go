@@ -34,18 +34,20 @@ var InboxScan = List[state.InboxScan]{"inbox-scan"}.At(only)
 // Batch is where a batch is.
 func Batch(id string) Ref[state.Batch] { return List[state.Batch]{"batch/" + id}.At(only) }
 
-// Message is where a message is.
-func Message(id string) Ref[state.Message] { return List[state.Message]{"message/" + id}.At(only) }
+// Delivery is where a delivery is.
+func Delivery(id string) Ref[state.Delivery] {
+	if state.KindOf(id) == state.KindNotice {
+		return List[state.Delivery]{"notice/" + id}.At(only)
+	}
+	return List[state.Delivery]{"message/" + id}.At(only)
+}
 
-// MessageID returns the id of the message that a key is the place of.
-func MessageID(key port.Key) (id string, isMessage bool) {
+// DeliveryID returns the id of the delivery that is at a key, unless that is a notice.
+func DeliveryID(key port.Key) (id string, found bool) {
 	return strings.CutPrefix(key.Partition, "message/")
 }
 
-// Notice is where an unsent notice is.
-func Notice(id string) Ref[state.Notice] { return List[state.Notice]{"notice/" + id}.At(only) }
-
-// IsNotice reports whether a key is one of Notice's.
+// IsNotice reports whether a key is that of a notice's delivery.
 func IsNotice(key port.Key) bool { return strings.HasPrefix(key.Partition, "notice/") }
 
 // UploadOrder orders batches by the time of their upload, and then by id. Where S3 gave only
@@ -148,8 +150,8 @@ func HistoryPages(item state.Item) List[state.HistoryPage] {
 	return List[state.HistoryPage]{"history/" + state.Digest(row.Partition, row.Sort)}
 }
 
-// GetAny reads items that lanes list, each once. A result is a *state.Batch, Message, Convoy,
-// Gathering, Flow, Notice or Seen. Any other key is left out. If one cannot be decoded, the
+// GetAny reads items that lanes list, each once. A result is a *state.Batch, Delivery, Convoy,
+// Gathering, Flow or Seen. Any other key is left out. If one cannot be decoded, the
 // others are returned with the error.
 func GetAny(ctx context.Context, table port.Table, keys []port.Key) ([]state.Item, error) {
 	// An item that moves within its lane may be listed twice, and a read takes each key once.
@@ -178,8 +180,8 @@ func GetAny(ctx context.Context, table port.Table, keys []port.Key) ([]state.Ite
 }
 
 var decoders = map[string]func(port.Item) (state.Item, error){
-	"batch": decodeAs[state.Batch], "message": decodeAs[state.Message], "convoys": decodeAs[state.Convoy],
-	"gatherings": decodeAs[state.Gathering], "flows": decodeAs[state.Flow], "notice": decodeAs[state.Notice],
+	"batch": decodeAs[state.Batch], "message": decodeAs[state.Delivery], "convoys": decodeAs[state.Convoy],
+	"gatherings": decodeAs[state.Gathering], "flows": decodeAs[state.Flow], "notice": decodeAs[state.Delivery],
 	"seen": decodeAs[state.Seen],
 }
 

@@ -59,11 +59,11 @@ func GetAll[T any](ctx context.Context, table port.Table, refs []Ref[T]) ([]*T, 
 	return items, nil
 }
 
-// Messages reads messages by id.
-func Messages(ctx context.Context, table port.Table, ids []string) ([]*state.Message, error) {
-	refs := make([]Ref[state.Message], len(ids))
+// Deliveries reads deliveries by id.
+func Deliveries(ctx context.Context, table port.Table, ids []string) ([]*state.Delivery, error) {
+	refs := make([]Ref[state.Delivery], len(ids))
 	for i, id := range ids {
-		refs[i] = Message(id)
+		refs[i] = Delivery(id)
 	}
 	return GetAll(ctx, table, refs)
 }
@@ -119,10 +119,14 @@ func decode[T any](row port.Item) (*T, error) {
 			return nil, fmt.Errorf("%s has stored format %d, and this debatch knows up to %d: upgrade it",
 				row.Partition, meta.Format, state.Format)
 		}
-		if m, isMessage := any(item).(*state.Message); isMessage && (err != nil || m.State == "") {
-			id, _ := MessageID(row.Key)
-			*m = state.Undecodable(id, row.Data, cmp.Or(err, errors.New("it is empty")))
-		} else if err != nil {
+		d, isDelivery := any(item).(*state.Delivery)
+		id, isMessage := DeliveryID(row.Key)
+		switch {
+		case isMessage && (err != nil || d.State == ""):
+			*d = state.Undecodable(id, row.Data, cmp.Or(err, errors.New("it is empty")))
+		case isDelivery && err == nil && meta.Format < state.Format:
+			d.Migrate()
+		case err != nil:
 			return nil, fmt.Errorf("the table's row %s cannot be decoded: restore it from a backup: %w", row.Partition, err)
 		}
 	}

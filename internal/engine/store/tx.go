@@ -91,6 +91,9 @@ func (tx *Tx) Commit(ctx context.Context, table port.Table) error {
 // Encode makes a row of an item.
 func Encode(item state.Item) (port.Item, error) {
 	meta := item.Header()
+	if meta.Invalid != nil {
+		return port.Item{}, meta.Invalid
+	}
 	if meta.Undecoded != nil {
 		return port.Item{Key: meta.Row, Version: meta.Version, Data: *meta.Undecoded, Lane: state.LaneSuspended, At: time.UnixMilli(1)}, nil
 	}

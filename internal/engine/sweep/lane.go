@@ -34,8 +34,8 @@ type round struct {
 
 	// What is collected here is started together, in few requests and executions.
 	mu         sync.Mutex
-	unprepared []*state.Message // to assemble, process or release
-	expired    []*state.Message // merged ones
+	unprepared []*state.Delivery // to assemble, process or release
+	expired    []*state.Delivery // merged ones
 	gatherings []state.ConvoyKey
 	entries    []port.Entry
 	queued     []state.Item // those that the entries are for
@@ -51,7 +51,7 @@ func (r *round) restart(ctx context.Context, item state.Item) error {
 		return r.start(ctx, port.DispatchJob(item.Name), item)
 	case *state.Seen:
 		return r.expireSeen(ctx, item)
-	case *state.Message:
+	case *state.Delivery:
 		if item.Unlisted() {
 			return r.WriteIfUnchanged(ctx, item)
 		}
@@ -65,20 +65,20 @@ func (r *round) restart(ctx context.Context, item state.Item) error {
 
 // waitsForAnother takes a message out of its lane if its gathering, or the consumer that
 // delivers the one before it, will find it.
-func (r *round) waitsForAnother(ctx context.Context, m *state.Message) (bool, error) {
-	waits := m.State == state.Assembled && m.Position == 0
-	if m.WithConsumer() {
-		convoy, err := store.Convoy(m.ConvoyKey()).Get(ctx, r.Table)
+func (r *round) waitsForAnother(ctx context.Context, d *state.Delivery) (bool, error) {
+	waits := d.Gathering()
+	if d.WithConsumer() && d.Position > 0 {
+		convoy, err := store.Convoy(d.ConvoyKey()).Get(ctx, r.Table)
 		if err != nil {
 			return false, err
 		}
-		waits = !convoy.MayReach(m)
+		waits = !convoy.MayReach(d)
 	}
 	if !waits {
 		return false, nil
 	}
-	m.Unschedule()
-	return true, r.WriteIfUnchanged(ctx, m)
+	d.Unschedule()
+	return true, r.WriteIfUnchanged(ctx, d)
 }
 
 func (r *round) collect(item state.Item) {
@@ -88,7 +88,7 @@ func (r *round) collect(item state.Item) {
 	case *state.Gathering:
 		r.gatherings = append(r.gatherings, item.ConvoyKey)
 		return
-	case *state.Message:
+	case *state.Delivery:
 		if item.Merge != nil && !item.Merge.Closed.IsZero() {
 			r.expired = append(r.expired, item)
 			return
@@ -115,16 +115,16 @@ func (r *round) startCollected(ctx context.Context) (err error) {
 		r.Gather(ctx, r.gatherings))
 }
 
-func (r *round) startMessages(ctx context.Context, job port.Job, messages []*state.Message) (err error) {
+func (r *round) startMessages(ctx context.Context, job port.Job, deliveries []*state.Delivery) (err error) {
 	// In this order, a part's messages tend to share their chunks.
-	slices.SortFunc(messages, func(a, b *state.Message) int {
+	slices.SortFunc(deliveries, func(a, b *state.Delivery) int {
 		return cmp.Or(cmp.Compare(a.Batch, b.Batch), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
-	for _, job := range r.Pack(job, messages) {
+	for _, job := range r.Pack(job, deliveries) {
 		var items []state.Item
 		for _, part := range job.Parts {
 			for range part.Messages {
-				items, messages = append(items, messages[0]), messages[1:]
+				items, deliveries = append(items, deliveries[0]), deliveries[1:]
 			}
 		}
 		err = cmp.Or(err, r.start(ctx, job, items...))
@@ -149,9 +149,9 @@ func (r *round) postpone(ctx context.Context, items ...state.Item) error {
 	now := r.Now()
 	return parallel.Each(items, r.Tuning.Width, func(item state.Item) error {
 		wait := r.Tuning.Grace
-		if m, ok := item.(*state.Message); ok && m.State == state.Ready {
+		if d, ok := item.(*state.Delivery); ok && d.State == state.Ready {
 			// Its entry may only be deep in a backlog, which more copies would lengthen.
-			wait = max(wait, min(now.Sub(m.Events[len(m.Events)-1].Time), maxRequeueWait))
+			wait = max(wait, min(now.Sub(d.Latest().Time), maxRequeueWait))
 		}
 		item.Header().MarkDue(now.Add(wait))
 		return r.WriteIfUnchanged(ctx, item)

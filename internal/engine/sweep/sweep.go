@@ -91,13 +91,13 @@ func (s Stage) followRoute(ctx context.Context, f *state.Flow, route string) (er
 func (s Stage) wakeHeldOfFormat1(ctx context.Context, f *state.Flow) error {
 	return s.EachRound(ctx, state.LaneSuspended, port.Forever, func(items []state.Item) error {
 		return parallel.Each(items, s.Tuning.Width, func(item state.Item) error {
-			m, isMessage := item.(*state.Message)
-			if !isMessage || m.Flow != f.Name || m.Position == 0 {
+			d, isMessage := item.(*state.Delivery)
+			if !isMessage || d.Flow != f.Name || d.Position == 0 {
 				return nil
 			}
 			return s.Update(ctx, func(ch *task.Change) error {
-				convoy, err := store.Convoy(m.ConvoyKey()).Get(ctx, s.Table)
-				if err == nil && convoy.Lane == "" && convoy.Delivered+1 == m.Position {
+				convoy, err := store.Convoy(d.ConvoyKey()).Get(ctx, s.Table)
+				if err == nil && convoy.Lane == "" && convoy.Delivered+1 == d.Position {
 					lifecycle.ScheduleDelivery(ch, convoy)
 				}
 				return err

@@ -1,7 +1,12 @@
 package task
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/engine/document"
@@ -9,13 +14,27 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// MessageCall is the call that sends a version of a message's document to an endpoint.
-// call is as in state.Message.Facts.
-func (env *Env) MessageCall(f *flow.Flow, to flow.Endpoint, call string, m *state.Message, doc state.Document) outbound.Call {
+// DeliveryCall is the call that sends a version of a message's document to an endpoint.
+// call is as in state.Delivery.Facts.
+func (env *Env) DeliveryCall(f *flow.Flow, to flow.Endpoint, call string, d *state.Delivery, doc state.Document) outbound.Call {
 	return outbound.Call{
-		Flow: f, Endpoint: to, Facts: m.FactsWith(call, doc),
-		Group: m.ConvoyKey().Group(), Folder: m.Key, File: m.FileName(document.Extension(doc, m.Syntax)),
-		Body: document.Body(env.Objects, doc, m.Syntax), Fields: m.Fields,
+		Flow: f, Endpoint: to, Facts: d.Facts(call, doc),
+		Group: d.ConvoyKey().Group(), Folder: d.Key, File: d.FileName(document.Extension(doc, d.Syntax)),
+		Body: document.Body(env.Objects, doc, d.Syntax), Fields: d.Fields,
+	}
+}
+
+// NoticeCall is the call that sends a notice to its flow's notify endpoint.
+func NoticeCall(f *flow.Flow, notice state.NoticeBody) outbound.Call {
+	body, _ := json.Marshal(notice) // it was decoded from JSON
+	hash := sha256.Sum256(body)
+	return outbound.Call{
+		Flow: f, Endpoint: f.Notify, Notice: true, Group: notice.ID, File: notice.ID + ".json", Source: notice.Source,
+		Facts: outbound.Facts{IdempotencyKey: notice.ID, ID: notice.ID, Flow: notice.Flow, Batch: notice.Batch, Key: notice.Key},
+		Body: outbound.Body{
+			Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil },
+			Size: int64(len(body)), SHA256: hex.EncodeToString(hash[:]), ContentType: "application/json",
+		},
 	}
 }
 

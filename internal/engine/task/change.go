@@ -107,7 +107,7 @@ func (ch *Change) takeEffect(ctx context.Context) {
 	}
 }
 
-// UpdateMessage is UpdateItem for a message.
-func (env *Env) UpdateMessage(ctx context.Context, m *state.Message, decide func(*Change) error) error {
-	return UpdateItem(ctx, env, store.Ref[state.Message]{Key: m.Row}, m, decide)
+// UpdateDelivery is UpdateItem for a message.
+func (env *Env) UpdateDelivery(ctx context.Context, d *state.Delivery, decide func(*Change) error) error {
+	return UpdateItem(ctx, env, store.Ref[state.Delivery]{Key: d.Row}, d, decide)
 }

@@ -24,8 +24,8 @@ type delivering struct {
 }
 
 // NoteDelivered counts one of a batch's messages, once its delivery is stored.
-func (env *Env) NoteDelivered(ctx context.Context, m *state.Message) {
-	count, due := env.delivering.add(env, m)
+func (env *Env) NoteDelivered(ctx context.Context, d *state.Delivery) {
+	count, due := env.delivering.add(env, d)
 	if !due {
 		return
 	}
@@ -34,11 +34,11 @@ func (env *Env) NoteDelivered(ctx context.Context, m *state.Message) {
 		err = env.Table.Cache(ctx, count.Time.Add(env.Tuning.ChunkLife), row)
 	}
 	if err != nil {
-		env.Log.Info("cannot store a batch's progress", "batch", m.Batch, "error", err)
+		env.Log.Info("cannot store a batch's progress", "batch", d.Batch, "error", err)
 	}
 }
 
-func (d *delivering) add(env *Env, m *state.Message) (_ state.Delivering, due bool) {
+func (d *delivering) add(env *Env, m *state.Delivery) (_ state.Delivering, due bool) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now, count := env.Now(), d.batches[m.Batch]

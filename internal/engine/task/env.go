@@ -78,7 +78,7 @@ func (env *Env) Flow(name string) (f *flow.Flow, known bool) {
 	if known {
 		return f, true
 	}
-	return &flow.Flow{Name: name, Keep: unknownFlowKeep}, false
+	return &flow.Flow{Name: name, Routes: flow.OneRoute(flow.Endpoint{}), Keep: unknownFlowKeep}, false
 }
 
 // FlowOn returns the current config along a route, or of the flow itself if route is empty.
@@ -112,7 +112,7 @@ func (env *Env) Chunks(b *state.Batch, pass int) chunk.Set {
 	return set
 }
 
-// MessageLog is the logger for lines about a message.
-func (env *Env) MessageLog(m *state.Message) *slog.Logger {
-	return env.Log.With("flow", m.Flow, "batch", m.Batch, "key", m.Key, "id", m.ID)
+// DeliveryLog is the logger for lines about a message.
+func (env *Env) DeliveryLog(d *state.Delivery) *slog.Logger {
+	return env.Log.With("flow", d.Flow, "batch", d.Batch, "key", d.Key, "id", d.ID)
 }

@@ -30,19 +30,19 @@ const maxJobMessages = 2000
 // Pack divides messages among parts, and the parts among as many copies of job as it takes.
 // A message on which a task has failed or died gets a part to itself, so that it takes no
 // other with it.
-func (env *Env) Pack(job port.Job, messages []*state.Message) (jobs []port.Job) {
+func (env *Env) Pack(job port.Job, deliveries []*state.Delivery) (jobs []port.Job) {
 	var parts []port.Part
 	var room int64
-	for _, m := range messages {
-		size := m.Bytes
-		if m.CurrentFaults().Count > 0 {
+	for _, d := range deliveries {
+		size := d.Bytes
+		if d.CurrentFaults().Count > 0 {
 			size = env.Tuning.PartBytes + 1
 		}
 		if parts == nil || size > room || len(parts[len(parts)-1].Messages) == env.Tuning.PartMessages {
-			parts, room = append(parts, port.Part{Key: port.Label(m.Key), Rescue: job.Rescue}), env.Tuning.PartBytes
+			parts, room = append(parts, port.Part{Key: port.Label(d.Key), Rescue: job.Rescue}), env.Tuning.PartBytes
 		}
 		last := &parts[len(parts)-1]
-		last.Messages, room = append(last.Messages, m.ID), room-size
+		last.Messages, room = append(last.Messages, d.ID), room-size
 	}
 	count := 0
 	for _, part := range parts {
@@ -56,9 +56,9 @@ func (env *Env) Pack(job port.Job, messages []*state.Message) (jobs []port.Job) 
 	return jobs
 }
 
-// StartMessages is Pack and then Start.
-func (env *Env) StartMessages(ctx context.Context, job port.Job, messages []*state.Message) {
-	for _, job := range env.Pack(job, messages) {
+// StartDeliveries is Pack and then Start.
+func (env *Env) StartDeliveries(ctx context.Context, job port.Job, deliveries []*state.Delivery) {
+	for _, job := range env.Pack(job, deliveries) {
 		env.Start(ctx, job)
 	}
 }

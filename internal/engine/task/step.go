@@ -13,11 +13,11 @@ import (
 )
 
 // CallStep is Call for one call of a step, which is given doc. It also returns the document that the call leaves.
-func (env *Env) CallStep(ctx context.Context, call outbound.Call, m *state.Message, doc state.Document) (Attempt, state.Document, error) {
+func (env *Env) CallStep(ctx context.Context, call outbound.Call, d *state.Delivery, doc state.Document) (Attempt, state.Document, error) {
 	var result state.Document
 	keep := func(r io.Reader) (_ func(context.Context) (io.ReadCloser, error), err error) {
-		result, err = document.PutFrom(ctx, env.Objects, m.DocumentName(env.Nonce()), r)
-		return document.Body(env.Objects, result, m.Syntax).Open, err
+		result, err = document.PutFrom(ctx, env.Objects, d.DocumentName(env.Nonce()), r)
+		return document.Body(env.Objects, result, d.Syntax).Open, err
 	}
 	var outcome step.Outcome
 	attempt, err := env.attempt(ctx, call, func() (_ outbound.Receipt, err error) {

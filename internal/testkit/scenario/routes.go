@@ -70,7 +70,7 @@ func resend(c *Case) {
 
 	var rows []report.Row
 	c.Await("the resend", func() bool {
-		rows = collect(c, c.Report.Rows(c.Context(), report.Query{Flow: c.Flow, Key: "A", States: []state.MessageState{state.Delivered}}))
+		rows = collect(c, c.Report.Rows(c.Context(), report.Query{Flow: c.Flow, Key: "A", States: []state.DeliveryState{state.Delivered}}))
 		return len(rows) == 5
 	})
 	c.Equal("A", c.sequenceOfA("/to"), "1:A1 2:A2 3:A3 4:A1 5:A2")

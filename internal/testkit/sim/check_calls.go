@@ -48,7 +48,7 @@ func (s *sim) checkAttempt(c *call) {
 	}
 }
 
-func (s *sim) resendsDelivered(m *state.Message) bool {
+func (s *sim) resendsDelivered(m *state.Delivery) bool {
 	return isResend(m) && s.madeFrom(m).State == state.Delivered || s.seen.repeats[m.ID]
 }
 
@@ -133,7 +133,7 @@ func (s *sim) checkSteps(sent *call) {
 }
 
 // requiredSteps lists the endpoints that a message must have passed when a config sends or routes it.
-func (s *sim) requiredSteps(m *state.Message, config *version) (endpoints []string) {
+func (s *sim) requiredSteps(m *state.Delivery, config *version) (endpoints []string) {
 	if s.resendsDelivered(m) {
 		return nil
 	}

@@ -25,13 +25,13 @@ func (s *sim) checkRest() {
 	}
 }
 
-func (s *sim) mayWait(m *state.Message) bool {
+func (s *sim) mayWait(m *state.Delivery) bool {
 	switch {
 	case m.State == state.Routed:
 		return slices.ContainsFunc(m.RouteIDs(), func(id string) bool { return !s.seen.messages[id].Finished() })
-	case m.State == state.Assembled && m.Position == 0:
+	case m.Gathering():
 		return true // its convoy has not ended, or the merged message answers for it
-	case !m.IsDelivery() && s.seen.batches[m.Batch].State == state.BatchSuspended:
+	case m.Purpose == state.First && s.seen.batches[m.Batch].State == state.BatchSuspended:
 		return true
 	case !m.WithConsumer():
 		return false
@@ -60,7 +60,7 @@ func (s *sim) checkSuspension(id string, why *state.Suspension, faults state.Fau
 }
 
 func (s *sim) isCursed(id string) bool {
-	if m := s.seen.messages[id]; m != nil && m.IsMerged() {
+	if m := s.seen.messages[id]; m != nil && m.Merged {
 		return s.curse != nil
 	}
 	return s.curse != nil && strings.HasPrefix(id, s.curse.file.batch)

@@ -11,7 +11,7 @@ import (
 )
 
 // checkRouting checks the routes that a worker has just chosen for a message, against the worker's config.
-func (s *sim) checkRouting(m *state.Message) {
+func (s *sim) checkRouting(m *state.Delivery) {
 	if got, want := routesOf(m), s.current.config.choose(s.factsOf(m)); !slices.Equal(got, want) {
 		s.fail("message %s is routed to %v, want %v", m.ID, got, want)
 	}
@@ -43,7 +43,7 @@ func (s *sim) checkOutcomes() {
 	}
 }
 
-func (s *sim) checkRoutedOutcome(m *state.Message) {
+func (s *sim) checkRoutedOutcome(m *state.Delivery) {
 	want := state.Delivered
 	for _, route := range m.Routes {
 		d := s.seen.messages[m.ID+"."+route.Name]
@@ -59,11 +59,11 @@ func (s *sim) checkRoutedOutcome(m *state.Message) {
 }
 
 // askedToSkip reports whether an operator has skipped a message, or something that it is part of.
-func (s *sim) askedToSkip(m *state.Message) bool {
-	if s.seen.skipped[m.ID] || s.seen.skipped[m.ConvoyKey().ID()] || s.seen.skipped[m.Batch] && m.Resend == 0 && !m.IsMerged() {
+func (s *sim) askedToSkip(m *state.Delivery) bool {
+	if s.seen.skipped[m.ID] || s.seen.skipped[m.ConvoyKey().ID()] || s.seen.skipped[m.Batch] && m.Resend == 0 && !m.Merged {
 		return true
 	}
-	return m.IsDelivery() && !isResend(m) && s.askedToSkip(s.madeFrom(m))
+	return m.Purpose != state.First && !isResend(m) && s.askedToSkip(s.madeFrom(m))
 }
 
 // checkQueues checks the order within each stored convoy, which is what places a resend.
@@ -72,7 +72,7 @@ func (s *sim) checkQueues() {
 		state.ConvoyKey
 		position int64
 	}
-	latest := map[state.ConvoyKey]*state.Message{}
+	latest := map[state.ConvoyKey]*state.Delivery{}
 	seen := map[arrived]bool{}
 	for _, c := range s.seen.accepted {
 		m := s.seen.deliveries[c.delivery()]
@@ -91,7 +91,7 @@ func (s *sim) checkQueues() {
 }
 
 // passable reports whether on_failure: continue may have let a message's convoy go on without it.
-func (s *sim) passable(m *state.Message) bool {
+func (s *sim) passable(m *state.Delivery) bool {
 	return m != nil && s.seen.everSuspended[m.ID] && s.everOvertakes(m.Route)
 }
 
@@ -101,10 +101,10 @@ func (s *sim) checkSequences() {
 		convoy               string
 		generation, sequence int64
 	}
-	numbers := map[number]*state.Message{}
+	numbers := map[number]*state.Delivery{}
 	var all []number
 	for _, m := range s.storedMessages() {
-		n := number{convoy: m.ConvoyKey().ID(), sequence: m.Facts("").Sequence}
+		n := number{convoy: m.ConvoyKey().ID(), sequence: m.Facts("", state.Document{}).Sequence}
 		if m.Sequence > 0 {
 			n.generation = m.Generation
 		}
@@ -184,7 +184,7 @@ func (s *sim) checkStatus(ctx context.Context) error {
 }
 
 // storedMessages lists the messages and deliveries of the model's flow, by id.
-func (s *sim) storedMessages() []*state.Message {
-	all := slices.SortedFunc(maps.Values(s.seen.messages), func(a, b *state.Message) int { return strings.Compare(a.ID, b.ID) })
-	return slices.DeleteFunc(all, func(m *state.Message) bool { return m.Flow != flowName })
+func (s *sim) storedMessages() []*state.Delivery {
+	all := slices.SortedFunc(maps.Values(s.seen.messages), func(a, b *state.Delivery) int { return strings.Compare(a.ID, b.ID) })
+	return slices.DeleteFunc(all, func(m *state.Delivery) bool { return m.Flow != flowName })
 }

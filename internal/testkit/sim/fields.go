@@ -72,9 +72,9 @@ func (s *sim) checkPlants(c *call) {
 
 // routeTakes reports whether a record belongs on a delivery's route. As it came from its file, it
 // must have gone by all its own routes. A corrected one may be judged by a later config.
-func (s *sim) routeTakes(d *state.Message, plant string, corrected bool) bool {
+func (s *sim) routeTakes(d *state.Delivery, plant string, corrected bool) bool {
 	routed := s.routedFrom(d)
-	chosen := func(v *version, m *state.Message) []string {
+	chosen := func(v *version, m *state.Delivery) []string {
 		f := s.factsOf(m)
 		f.plant = plant
 		return v.choose(f)
@@ -107,7 +107,7 @@ func (s *sim) correct(text string) (corrected, moment string) {
 }
 
 // passedNeedless reports whether a message has passed a step that was not for it.
-func passedNeedless(m *state.Message) bool {
+func passedNeedless(m *state.Delivery) bool {
 	return slices.ContainsFunc(m.Steps.Calls, func(call state.StepCall) bool { return call.Needless })
 }
 

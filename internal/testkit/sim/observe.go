@@ -34,8 +34,8 @@ type observations struct {
 
 	// Items as they last stood before they expired.
 	batches    map[string]*state.Batch
-	messages   map[string]*state.Message
-	deliveries map[delivery]*state.Message // the same messages, as receivers name them
+	messages   map[string]*state.Delivery
+	deliveries map[delivery]*state.Delivery // the same messages, as receivers name them
 	// routedBy is the config that chose a message's routes.
 	routedBy map[string]*version
 	// leftOut holds the members that were skipped before their merged message had a document.
@@ -56,9 +56,9 @@ func newObservations() observations {
 		decided: map[string]bool{}, skipped: map[string]bool{}, mended: map[string]int{}, takenOut: map[string]bool{},
 		repaired: map[string]bool{}, dismissed: map[string]time.Time{}, lastVersion: map[delivery]state.Document{}, repeats: map[string]bool{},
 		everSuspended: map[string]bool{}, everRejected: map[string]bool{},
-		batches: map[string]*state.Batch{}, messages: map[string]*state.Message{},
+		batches: map[string]*state.Batch{}, messages: map[string]*state.Delivery{},
 		created: map[string]time.Time{}, arrived: map[string]time.Time{}, pausedSince: map[string]time.Time{},
-		deliveries: map[delivery]*state.Message{}, routedBy: map[string]*version{}, leftOut: map[string]bool{}, resends: map[string]requests{},
+		deliveries: map[delivery]*state.Delivery{}, routedBy: map[string]*version{}, leftOut: map[string]bool{}, resends: map[string]requests{},
 	}
 }
 
@@ -73,7 +73,7 @@ func (s *sim) observe(writes []port.Write) {
 			}
 		case w.Delete:
 		case kind == "message":
-			m := decode[state.Message](s, w)
+			m := decode[state.Delivery](s, w)
 			m.Lane = w.Lane
 			s.observeMessage(m)
 		case kind == "batch":
@@ -94,7 +94,7 @@ func decode[T any](s *sim, w port.Write) *T {
 	return item
 }
 
-func (s *sim) observeMessage(m *state.Message) {
+func (s *sim) observeMessage(m *state.Delivery) {
 	was := s.seen.messages[m.ID]
 	switch {
 	case was == nil:
@@ -120,7 +120,7 @@ func (s *sim) observeMessage(m *state.Message) {
 }
 
 // observeState sees a message that has just changed its state.
-func (s *sim) observeState(m *state.Message) {
+func (s *sim) observeState(m *state.Delivery) {
 	switch merged := s.seen.messages[m.MergedInto]; {
 	case m.State == state.Suspended:
 		s.seen.everSuspended[m.ID] = true

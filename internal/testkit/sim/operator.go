@@ -100,8 +100,8 @@ func (s *sim) resend(ctx context.Context) (err error) {
 		ids, err = s.resendable(ctx, f)
 	} else if all := s.storedMessages(); len(all) > 0 {
 		// Most others are refused, and one that has been resent is likelier to have several versions.
-		all = s.mostly(all, func(m *state.Message) bool { return m.State == state.Delivered && m.Resend == 0 && m.MergedInto == "" })
-		all = s.mostly(all, func(m *state.Message) bool { return m.Resends > 0 })
+		all = s.mostly(all, func(m *state.Delivery) bool { return m.State == state.Delivered && m.Resend == 0 && m.MergedInto == "" })
+		all = s.mostly(all, func(m *state.Delivery) bool { return m.Resends > 0 })
 		ids = []string{pick(s.random, all...).ID}
 	}
 	if errors.Is(err, report.ErrUnknown) {
@@ -111,8 +111,8 @@ func (s *sim) resend(ctx context.Context) (err error) {
 }
 
 // mostly narrows a list to the messages that are preferred, two times in three, if there are any.
-func (s *sim) mostly(all []*state.Message, preferred func(*state.Message) bool) []*state.Message {
-	some := slices.DeleteFunc(slices.Clone(all), func(m *state.Message) bool { return !preferred(m) })
+func (s *sim) mostly(all []*state.Delivery, preferred func(*state.Delivery) bool) []*state.Delivery {
+	some := slices.DeleteFunc(slices.Clone(all), func(m *state.Delivery) bool { return !preferred(m) })
 	if len(some) == 0 || s.random.IntN(3) == 0 {
 		return all
 	}

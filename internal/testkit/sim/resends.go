@@ -21,10 +21,10 @@ func (s *sim) resendable(ctx context.Context, f *file) ([]string, error) {
 }
 
 // versionsOf is the same for a message and its resends.
-func versionsOf(m *state.Message) delivery { return delivery{message: m.Original(), route: m.Route} }
+func versionsOf(m *state.Delivery) delivery { return delivery{message: m.Message.ID, route: m.Route} }
 
 // observeVersion sees a message as it was, if it was, and as it is now.
-func (s *sim) observeVersion(was, m *state.Message) {
+func (s *sim) observeVersion(was, m *state.Delivery) {
 	_, another := s.seen.lastVersion[versionsOf(m)]
 	if m.Processed && (was == nil && !s.resendsDelivered(m) || was != nil && (!was.Processed || m.Revision == 0 && *was.Document != *m.Document)) {
 		if s.seen.repeats[m.ID] = true; !another {
@@ -52,7 +52,7 @@ func (s *sim) checkVersion(c *call) {
 }
 
 // everRouted reports whether a resend's message has had another that went by routes.
-func (s *sim) everRouted(resend *state.Message) bool {
+func (s *sim) everRouted(resend *state.Delivery) bool {
 	first := s.madeFrom(resend)
 	return slices.ContainsFunc(state.ResendIDs(first.ID, first.Resends), func(id string) bool {
 		return s.seen.messages[id] != nil && s.seen.messages[id].Routes != nil

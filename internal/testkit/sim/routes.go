@@ -37,7 +37,7 @@ type facts struct {
 	records            int64
 }
 
-func (s *sim) factsOf(m *state.Message) facts {
+func (s *sim) factsOf(m *state.Delivery) facts {
 	return facts{key: m.Key, source: s.byBatch[m.Batch].name, plant: m.Fields["plant"], records: m.Holds()}
 }
 
@@ -169,10 +169,10 @@ type delivery struct {
 	resend         int
 }
 
-func deliveryOf(m *state.Message) delivery { return delivery{m.Original(), m.Route, m.Resend} }
+func deliveryOf(m *state.Delivery) delivery { return delivery{m.Message.ID, m.Route, m.Resend} }
 
 // madeFrom returns the message that a delivery was made from, or nil.
-func (s *sim) madeFrom(m *state.Message) *state.Message {
+func (s *sim) madeFrom(m *state.Delivery) *state.Delivery {
 	if dot := strings.LastIndex(m.ID, "."); dot >= 0 {
 		return s.seen.messages[m.ID[:dot]]
 	}
@@ -180,7 +180,7 @@ func (s *sim) madeFrom(m *state.Message) *state.Message {
 }
 
 // routedFrom returns the message whose routing led to a delivery along a route, or to a resend of that.
-func (s *sim) routedFrom(d *state.Message) *state.Message {
+func (s *sim) routedFrom(d *state.Delivery) *state.Delivery {
 	if isResend(d) {
 		d = s.madeFrom(d)
 	}
@@ -188,7 +188,7 @@ func (s *sim) routedFrom(d *state.Message) *state.Message {
 }
 
 // routesOf names the routes that a message was given to, sorted.
-func routesOf(m *state.Message) (names []string) {
+func routesOf(m *state.Delivery) (names []string) {
 	for _, route := range m.Routes {
 		names = append(names, route.Name)
 	}
@@ -197,10 +197,10 @@ func routesOf(m *state.Message) (names []string) {
 }
 
 // isResend reports whether an operator asked for just this delivery, and not for one that was routed to make it.
-func isResend(m *state.Message) bool { return strings.HasSuffix(m.ID, fmt.Sprint(".", m.Resend)) }
+func isResend(m *state.Delivery) bool { return strings.HasSuffix(m.ID, fmt.Sprint(".", m.Resend)) }
 
 // carrier is the stored message that takes a model's message to the receivers: its own, or a merged one.
-func (s *sim) carrier(m *message) *state.Message {
+func (s *sim) carrier(m *message) *state.Delivery {
 	stored := s.seen.messages[m.id]
 	// One that was skipped before the merge has a state of its own.
 	if merged := s.seen.messages[stored.MergedInto]; merged != nil && !s.seen.leftOut[m.id] {
@@ -210,7 +210,7 @@ func (s *sim) carrier(m *message) *state.Message {
 }
 
 // along returns the first delivery of a model's message on a route, or nil if it did not go that way.
-func (s *sim) along(m *message, route string) *state.Message {
+func (s *sim) along(m *message, route string) *state.Delivery {
 	carrier := s.carrier(m)
 	if route == "" && carrier.Routes != nil {
 		return nil

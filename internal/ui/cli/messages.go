@@ -59,7 +59,7 @@ and the receiver's status and reply. Rows are by file, oldest first, and are pri
 
 const stateNames = "delivered, skipped, suspended or waiting"
 
-func parseStates(names []string) (states []state.MessageState, err error) {
+func parseStates(names []string) (states []state.DeliveryState, err error) {
 	for _, name := range names {
 		named := report.StatesNamed(strings.ToLower(name))
 		if named == nil {

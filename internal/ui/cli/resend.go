@@ -41,7 +41,7 @@ An id is a message's or a batch's. A skipped message is sent only if you name it
 	}
 	return onTarget(cmd, func(ctx context.Context, t *target, named []string) error {
 		if *skipped {
-			query.States = []state.MessageState{state.Delivered, state.Skipped}
+			query.States = []state.DeliveryState{state.Delivered, state.Skipped}
 		}
 		queries := []report.Query{query}
 		if !*all {
