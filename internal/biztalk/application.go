@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // Application is what a folder holds. Paths start from that folder, and have slashes.
@@ -26,6 +28,8 @@ type Application struct {
 
 	paths       []string
 	dotNetNames map[string]string // by a file's path in small letters
+	// reachable has the roots of a schema and of all that it takes in, once those have been worked out.
+	reachable map[string][]*xmldoc.Element
 }
 
 // Artefact is a file that a BizTalk project compiles to a .NET type.
@@ -40,7 +44,7 @@ func (a *Artefact) artefact() *Artefact { return a }
 // Read reads every file of a folder and its subfolders. Only bindings that cannot be read are an
 // error, since they might hide a port.
 func Read(files fs.FS) (*Application, error) {
-	a := &Application{Files: files, Unreadable: map[string]error{}, dotNetNames: map[string]string{}}
+	a := &Application{Files: files, Unreadable: map[string]error{}, dotNetNames: map[string]string{}, reachable: map[string][]*xmldoc.Element{}}
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:

@@ -123,8 +123,8 @@ func (a *Application) isBindings(name string) bool {
 	}
 	defer file.Close()
 	start, _ := io.ReadAll(io.LimitReader(file, 64<<10))
-	text, _ := decode(start)
-	return bindingsRoot.MatchString(text)
+	text, _ := xmldoc.Decode(start)
+	return bindingsRoot.Match(text)
 }
 
 func (a *Application) readBindings(name string) error {

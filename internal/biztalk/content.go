@@ -3,11 +3,13 @@ package biztalk
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/debatch/debatch/internal/xmldoc"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
-// Declaration is an element, an attribute or a wildcard that a schema allows at some place.
+// Declaration is an element, an attribute or a wildcard that a schema allows within an element.
 type Declaration struct {
 	// Name starts with @ for an attribute, and is * for any element.
 	Name string
@@ -15,73 +17,65 @@ type Declaration struct {
 	Type    string
 	Repeats bool
 
-	schema  *Schema
 	element *xmldoc.Element
 }
 
 // Declaration returns that of the root element.
 func (r *Root) Declaration() Declaration {
-	return Declaration{Name: r.Name, schema: r.Schema, element: r.element}
+	return Declaration{Name: r.Name, element: r.element}
 }
 
-// reachable returns a schema, and then all that it imports and includes.
-func (a *Application) reachable(s *Schema) []*Schema {
-	if s.reachable != nil {
-		return s.reachable
+// global finds the named part that an element refers to, in its schema or those which that takes in.
+// If the name's namespace has no such part, one from any other will do.
+func (a *Application) global(from *xmldoc.Element, kind, qualified string) (found *xmldoc.Element) {
+	if qualified == "" {
+		return nil
 	}
-	all := []*Schema{s}
-	for i := 0; i < len(all); i++ {
-		for _, n := range all[i].tree.Children {
-			if location := n.Attr("schemaLocation"); location != "" {
-				if other := a.SchemaAt(all[i].Path, location); other != nil && !slices.Contains(all, other) {
-					all = append(all, other)
-				}
+	if a.reachable[from.File] == nil {
+		a.reachable[from.File], _ = xsd.Walk(atPath(a.Schemas, from.File).tree, func(reference *xmldoc.Element) (*xmldoc.Element, error) {
+			if other := a.SchemaAt(reference.File, xsd.Location(reference)); other != nil {
+				return other.tree, nil
+			}
+			return nil, nil
+		})
+	}
+	namespace := from.Declared(qualified[:max(strings.IndexByte(qualified, ':'), 0)])
+	for _, root := range a.reachable[from.File] {
+		for _, n := range root.All(kind) {
+			if n.Attr("name") == local(qualified) && (found == nil || root.Attr("targetNamespace") == namespace && found.Parent.Attr("targetNamespace") != namespace) {
+				found = n
 			}
 		}
 	}
-	s.reachable = all
-	return all
-}
-
-// global finds a named part of a schema, or of those that it refers to.
-func (a *Application) global(s *Schema, kind, qualified string) (*Schema, *xmldoc.Element) {
-	for _, other := range a.reachable(s) {
-		for _, n := range other.tree.Children {
-			if n.Name.Local == kind && n.Attr("name") == local(qualified) {
-				return other, n
-			}
-		}
-	}
-	return s, nil
+	return found
 }
 
 // maxDerivations ends the walk through types or groups that are defined by each other.
 const maxDerivations = 16
 
 // simpleType follows restrictions to a built-in type.
-func (a *Application) simpleType(s *Schema, declaration *xmldoc.Element) string {
+func (a *Application) simpleType(declaration *xmldoc.Element) string {
 	name := cmp.Or(declaration.Attr("type"), declaration.First("simpleType", "restriction").Attr("base"))
 	for range maxDerivations {
-		var named *xmldoc.Element
-		if s, named = a.global(s, "simpleType", name); named == nil {
+		if declaration = a.global(declaration, "simpleType", name); declaration == nil {
 			break
 		}
-		name = named.First("restriction").Attr("base")
+		name = declaration.First("restriction").Attr("base")
 	}
 	return local(name)
 }
 
 // Children returns what an element may hold.
 func (a *Application) Children(d Declaration) []Declaration {
-	s, content := d.schema, d.element.First("complexType")
+	content := d.element.First("complexType")
 	if content == nil {
-		s, content = a.global(s, "complexType", d.element.Attr("type"))
+		content = a.global(d.element, "complexType", d.element.Attr("type"))
 	}
-	return a.particles(s, content, false, nil)
+	return a.particles(content, false, nil)
 }
 
 // particles is given the types and groups that it is within, which it does not enter again.
-func (a *Application) particles(s *Schema, parent *xmldoc.Element, repeats bool, within []*xmldoc.Element) (all []Declaration) {
+func (a *Application) particles(parent *xmldoc.Element, repeats bool, within []*xmldoc.Element) (all []Declaration) {
 	if parent == nil || slices.Contains(within, parent) {
 		return nil
 	}
@@ -90,25 +84,23 @@ func (a *Application) particles(s *Schema, parent *xmldoc.Element, repeats bool,
 		repeats := repeats || !slices.Contains([]string{"", "0", "1"}, n.Attr("maxOccurs"))
 		switch kind := n.Name.Local; kind {
 		case "element", "attribute":
-			d := Declaration{Name: cmp.Or(n.Attr("name"), local(n.Attr("ref"))), Repeats: repeats, schema: s, element: n}
+			d := Declaration{Name: cmp.Or(n.Attr("name"), local(n.Attr("ref"))), Repeats: repeats, element: n}
 			if n.Attr("ref") != "" {
-				d.schema, d.element = a.global(s, kind, n.Attr("ref"))
+				d.element = a.global(n, kind, n.Attr("ref"))
 			}
-			if d.Type = a.simpleType(d.schema, d.element); kind == "attribute" {
+			if d.Type = a.simpleType(d.element); kind == "attribute" {
 				d.Name = "@" + d.Name
 			}
 			all = append(all, d)
 		case "any":
-			all = append(all, Declaration{Name: "*", Repeats: repeats, schema: s})
+			all = append(all, Declaration{Name: "*", Repeats: repeats})
 		case "group", "attributeGroup":
-			other, group := a.global(s, kind, n.Attr("ref"))
-			all = append(all, a.particles(other, group, repeats, within)...)
+			all = append(all, a.particles(a.global(n, kind, n.Attr("ref")), repeats, within)...)
 		case "extension":
-			other, base := a.global(s, "complexType", n.Attr("base"))
-			all = append(all, a.particles(other, base, repeats, within)...)
+			all = append(all, a.particles(a.global(n, "complexType", n.Attr("base")), repeats, within)...)
 			fallthrough
 		case "sequence", "choice", "all", "complexContent", "simpleContent", "restriction":
-			all = append(all, a.particles(s, n, repeats, within)...)
+			all = append(all, a.particles(n, repeats, within)...)
 		}
 	}
 	return all

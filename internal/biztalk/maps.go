@@ -115,7 +115,8 @@ func (a *Application) findXSLT(t *Transform) {
 			return
 		}
 		if literal := compiledXSLT.FindStringSubmatch(text); literal != nil {
-			t.XSLT, _ = decode([]byte(strings.ReplaceAll(literal[1], `""`, `"`))) // it declares UTF-16 or UTF-8
+			stylesheet, _ := xmldoc.Decode([]byte(strings.ReplaceAll(literal[1], `""`, `"`))) // it declares UTF-16 or UTF-8
+			t.XSLT = string(stylesheet)
 			t.XSLTFrom, t.Compiled = name, true
 			return
 		}
@@ -140,7 +141,9 @@ func (a *Application) typesInXSLT(text string) (source, target MessageType) {
 		return source, target
 	}
 	match := rootPattern.FindStringSubmatch(templates[0].Attr("match"))
-	source = a.Type(stylesheet.Declared(match[1]) + "#" + match[2])
+	if source = a.Type(match[2]); match[1] != "" { // XPath has no default namespace
+		source = a.Type(stylesheet.Declared(match[1]) + "#" + match[2])
+	}
 	for _, n := range templates[0].Children {
 		if n.Name.Space.String() != xsltNamespace {
 			return source, a.Type(n.Name.Space.String() + "#" + n.Name.Local)

@@ -21,8 +21,6 @@ type Schema struct {
 	Roots []*Root
 
 	tree *xmldoc.Element
-	// reachable is the schema and all that it refers to, once that has been worked out.
-	reachable []*Schema
 }
 
 // Root is a global element of a schema.
@@ -114,7 +112,7 @@ func (a *Application) readSchema(file Artefact) error {
 	if info.Attr("schema_type") == "property" {
 		s.Properties = map[string]string{}
 		for _, element := range tree.All("element") {
-			s.Properties[element.Attr("name")] = a.simpleType(s, element)
+			s.Properties[element.Attr("name")] = a.simpleType(element)
 		}
 		return nil
 	}

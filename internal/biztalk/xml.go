@@ -1,17 +1,13 @@
 package biztalk
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"regexp"
 	"strings"
 
-	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/xmldoc"
 )
-
-var declaredEncoding = regexp.MustCompile(`^(\s*<\?xml[^>]*\sencoding\s*=\s*["'])([^"']+)`)
 
 // Text returns a file as UTF-8, and has its XML declaration say so.
 func (a *Application) Text(name string) (string, error) {
@@ -19,20 +15,8 @@ func (a *Application) Text(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return decode(content)
-}
-
-func decode(content []byte) (string, error) {
-	encoding, marked := input.Marked(content)
-	var err error
-	// If a declaration of UTF-16 can be read as it stands, the file has since been saved as UTF-8.
-	if declared := declaredEncoding.FindSubmatch(content); !marked && declared != nil && !bytes.HasPrefix(bytes.ToLower(declared[2]), []byte("utf-16")) {
-		encoding, err = input.Encoding(string(declared[2]))
-	}
-	if encoding != nil {
-		content, err = encoding.NewDecoder().Bytes(content)
-	}
-	return declaredEncoding.ReplaceAllString(strings.TrimPrefix(string(content), "\ufeff"), "${1}UTF-8"), err
+	content, err = xmldoc.Decode(content)
+	return string(content), err
 }
 
 func (a *Application) readXML(name string) (*xmldoc.Element, error) {
@@ -40,17 +24,23 @@ func (a *Application) readXML(name string) (*xmldoc.Element, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseXML(text)
+	return parseFile(name, text)
 }
 
 var declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*>`)
 
 // parseXML reads a text that has been decoded, whatever encoding it declares.
-func parseXML(text string) (*xmldoc.Element, error) {
+func parseXML(text string) (*xmldoc.Element, error) { return parseFile("", text) }
+
+func parseFile(name, text string) (*xmldoc.Element, error) {
 	if !strings.HasPrefix(strings.TrimSpace(text), "<") {
 		return nil, errors.New("it is not XML")
 	}
-	return xmldoc.Parse(strings.NewReader(declaration.ReplaceAllString(text, "")), "")
+	root, err := xmldoc.ParseFile(name, []byte(declaration.ReplaceAllString(text, "")))
+	if err != nil {
+		return nil, err
+	}
+	return root, nil
 }
 
 // contentOf returns an element's text or, if it has children, its markup.

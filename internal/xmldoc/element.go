@@ -2,7 +2,9 @@ package xmldoc
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,19 +17,35 @@ type Element struct {
 	Attrs    []Attr
 	Children []*Element
 	Text     string // all that is directly inside it
+
+	Parent *Element // nil for the root
+	// File and Line say where it stands, and Start and End are the offsets of its start tag in the text, as UTF-8.
+	File             string
+	Line, Start, End int64
 }
 
-// Parse returns a document's root element.
-func Parse(r io.Reader, charset string) (*Element, error) {
+// Parse returns a document's root element. With a fault comes as much as was read, or nil.
+func Parse(r io.Reader, charset string) (*Element, error) { return parse("", r, charset) }
+
+// ParseFile is Parse for a text whose elements should know the name of their file.
+func ParseFile(name string, text []byte) (*Element, error) {
+	return parse(name, bytes.NewReader(text), "")
+}
+
+func parse(file string, r io.Reader, charset string) (*Element, error) {
 	tokens, err := NewReader(r, charset)
 	if err != nil {
 		return nil, err
 	}
-	var document Element
-	if err := document.read(tokens); !errors.Is(err, io.EOF) {
+	document := Element{File: file}
+	if err = document.read(tokens); errors.Is(err, io.EOF) {
+		err = nil
+	}
+	if document.Children == nil {
 		return nil, err
 	}
-	return document.Children[0], nil
+	document.Children[0].Parent = nil
+	return document.Children[0], err
 }
 
 // read recurses no deeper than the lexer lets elements nest.
@@ -36,7 +54,8 @@ func (e *Element) read(r *Reader) error {
 	for {
 		switch token, err := r.Next(); token {
 		case Start:
-			child := &Element{Name: r.Name, Attrs: slices.Clone(r.Attrs)}
+			child := &Element{Name: r.Name, Attrs: slices.Clone(r.Attrs), Parent: e, File: e.File, Line: r.Line()}
+			child.Start, child.End = r.tokens.Span()
 			e.Children = append(e.Children, child)
 			if err := child.read(r); err != nil {
 				return err
@@ -62,14 +81,36 @@ func (e *Element) Attr(name string) string {
 	return ""
 }
 
-// Declared returns the namespace that the element itself gives a prefix, or "".
-func (e *Element) Declared(prefix string) string {
+// Get returns the trimmed value of an attribute that has no namespace, or "".
+func (e *Element) Get(name string) string {
 	for _, a := range e.Attrs {
-		if a.Local == prefix && a.Space == XMLNSNamespace {
-			return a.Value
+		if a.Name == (Name{Local: name}) {
+			return strings.TrimSpace(a.Value)
 		}
 	}
 	return ""
+}
+
+// Is reports whether the element has a name in a namespace.
+func (e *Element) Is(space, local string) bool {
+	return e != nil && e.Name.Local == local && e.Name.Space.String() == space
+}
+
+// Declared returns the namespace that a prefix has at the element, or "".
+func (e *Element) Declared(prefix string) string {
+	for ; e != nil; e = e.Parent {
+		for _, a := range e.Attrs {
+			if declared, ok := a.Declares(); ok && declared == prefix {
+				return a.Value
+			}
+		}
+	}
+	return ""
+}
+
+// Errorf returns an error that starts with the element's file and line.
+func (e *Element) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %w", e.File, e.Line, fmt.Errorf(format, args...))
 }
 
 // All returns the elements at a path of children.
@@ -104,13 +145,13 @@ func (e *Element) Value(path ...string) string {
 	return ""
 }
 
-// Descendants returns the elements of a name at any depth.
+// Descendants returns the elements of a name at any depth, or all of them for *.
 func (e *Element) Descendants(name string) (found []*Element) {
 	if e == nil {
 		return nil
 	}
 	for _, child := range e.Children {
-		if child.Name.Local == name {
+		if child.Name.Local == name || name == "*" {
 			found = append(found, child)
 		}
 		found = append(found, child.Descendants(name)...)

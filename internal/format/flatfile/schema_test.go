@@ -44,6 +44,7 @@ func TestReferences(t *testing.T) {
 				rec("F", lines, `<xs:element ref="r:R">`+info("recordInfo", `tag_name="X"`)+`</xs:element>`)),
 			want: docs(`F={<R xmlns="urn:r"><a xmlns="">1</a></R>}`),
 		},
+		{name: "a tab that is written as it is", schema: rows("", "child_delimiter='\t'", fields("a b")), file: "1 1\t2\r\n", want: docs("F={R={a={1 1}b={2}}}")},
 		{name: "root_reference", schema: strings.Replace(two, "standard=", `root_reference="B" standard=`, 1), file: "1", want: docs("B={b={1}}")},
 		{name: "a root named in the flow", schema: two, flow: "schema: s.xsd#A", file: "1\r\n", want: docs("A={a={1}}")},
 		{name: "no root named", schema: two, fault: "name one, as in s.xsd#Name"},
@@ -77,7 +78,7 @@ func TestRefusesWhatItDoesNotSupport(t *testing.T) {
 		"outside the config's folder":        xsd("", `<xs:import schemaLocation="../other.xsd"/>`),
 		"no flat-file schema":                strings.Replace(pairs, "Flat File", "XML", 1),
 		"s.xsd is not an XSD":                "<a/>",
-		"XML syntax error on line 1":         "<a>",
+		"s.xsd: line 1, byte 3":              "<a>",
 	} {
 		examples = append(examples, example{name: fault, schema: schema, fault: fault})
 	}

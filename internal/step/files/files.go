@@ -10,17 +10,15 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/xmldoc"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 // maxZipBytes leaves room for a document beside the files in one request to Lambda.
@@ -43,28 +41,13 @@ func (s *Set) Name(written string) string {
 	return path.Clean(strings.ReplaceAll(written, `\`, "/"))
 }
 
-// Resolve turns a reference in the file from into a name. It takes the backslashes that
-// Visual Studio writes.
-func Resolve(from, reference string) (string, error) {
-	reference = strings.ReplaceAll(strings.TrimSpace(reference), `\`, "/")
-	if strings.Contains(reference, ":") || path.IsAbs(reference) {
-		return "", Outside(reference)
-	}
-	if unescaped, err := url.PathUnescape(reference); err == nil {
-		reference = unescaped
-	}
-	return path.Join(path.Dir(from), reference), nil
-}
+// Outside is xsd's.
+var Outside = xsd.Outside
 
-// Outside is the error for a file or URL that a step may not read.
-func Outside(name string) error {
-	return fmt.Errorf("%q is outside the config's folder: put a copy there, and name it by a relative path", name)
-}
-
-// Add reads a file into the set. One with a byte-order mark becomes UTF-8 without it.
+// Add reads a file into the set. It becomes UTF-8, as xmldoc.Decode says.
 func (s *Set) Add(name string) ([]byte, error) {
 	if !fs.ValidPath(name) {
-		return nil, Outside(name)
+		return nil, xsd.Outside(name)
 	}
 	root, err := os.OpenRoot(s.dir) // which follows no link out of the folder
 	if err != nil {
@@ -78,9 +61,10 @@ func (s *Set) Add(name string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q cannot be read within the config's folder: %w", name, err)
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	s.Content[name] = content
-	return content, err
+	if s.Content[name], err = xmldoc.Decode(content); err != nil {
+		return nil, fmt.Errorf("%s:1: %w", name, err)
+	}
+	return s.Content[name], nil
 }
 
 // Glob returns the names that match a pattern, of which there must be one.

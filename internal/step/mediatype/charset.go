@@ -1,21 +1,17 @@
 package mediatype
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"mime"
-	"regexp"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/transform"
 
 	"github.com/debatch/debatch/internal/format/input"
+	"github.com/debatch/debatch/internal/xmldoc"
 )
-
-const utf8Name = "utf-8"
 
 // IsUTF8 reports whether a charset is UTF-8, as an empty one is taken to be.
 func IsUTF8(charset string) bool {
@@ -35,30 +31,8 @@ func WithCharset(mediaType, charset string) string {
 	return mime.FormatMediaType(name, params)
 }
 
-var declaredEncoding = regexp.MustCompile(`^<\?xml\s[^>]*?encoding\s*=\s*["']([-\w.]+)`)
-
-// OwnCharset is the one that a document's first bytes show, or empty. Of two names for it, it
-// prefers likely. misdeclared marks XML that declares UTF-16 and is not, as .NET writes to a string.
-func OwnCharset(head []byte, likely string) (charset string, misdeclared bool) {
-	starts := func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) }
-	switch {
-	case starts("\xef\xbb\xbf"):
-		return utf8Name, false
-	case starts("<\x00"), starts("\xff\xfe") && likely == "utf-16le":
-		return "utf-16le", false
-	case starts("\x00<"), starts("\xfe\xff") && likely == "utf-16be":
-		return "utf-16be", false
-	case starts("\xff\xfe"), starts("\xfe\xff"):
-		return "utf-16", false
-	}
-	if declared := declaredEncoding.FindSubmatch(head); declared != nil {
-		charset = strings.ToLower(string(declared[1]))
-	}
-	if charset == "utf-16" {
-		return "", true
-	}
-	return charset, false
-}
+// OwnCharset is xmldoc's.
+var OwnCharset = xmldoc.OwnCharset
 
 // Fits says whether a document's bytes are UTF-8, and whether they read the same in another charset.
 // Text in any other charset is hardly ever valid UTF-8, unless it is ASCII.

@@ -1,12 +1,11 @@
 package xslt
 
 import (
-	"encoding/xml"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/debatch/debatch/internal/step/libxml"
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 const (
@@ -23,13 +22,13 @@ var (
 )
 
 // refuseForeign finds what only Microsoft's processor has.
-func refuseForeign(elements []libxml.Element) error {
+func refuseForeign(elements []*xmldoc.Element) error {
 	first, names := microsoftFunctions(elements)
-	script := slices.IndexFunc(elements, func(e libxml.Element) bool { return e.Name == xml.Name{Space: msxsl, Local: "script"} })
+	script := slices.IndexFunc(elements, func(e *xmldoc.Element) bool { return e.Is(msxsl, "script") })
 	const remedy = "write each as a template or an EXSLT func:function, or use EXSLT's own, such as exsl:node-set and date:date-time"
 	if script >= 0 {
 		for _, e := range elements {
-			if e.Name != elements[script].Name {
+			if !e.Is(msxsl, "script") {
 				continue
 			}
 			for _, head := range scriptFunction.FindAllStringSubmatch(e.Text, -1) {
@@ -53,18 +52,18 @@ func list(names []string) string {
 
 // microsoftFunctions lists the calls into Microsoft's namespaces, and the first element with one.
 // It leaves out those that the stylesheet defines itself, or tests with function-available.
-func microsoftFunctions(elements []libxml.Element) (first libxml.Element, names []string) {
+func microsoftFunctions(elements []*xmldoc.Element) (first *xmldoc.Element, names []string) {
 	prefixes, own := map[string]bool{}, map[string]bool{}
 	for _, e := range elements {
-		for _, a := range e.Attr {
-			if a.Name.Space == "xmlns" && (a.Value == msxsl || strings.HasPrefix(a.Value, bizTalk)) {
+		for _, a := range e.Attrs {
+			if a.Prefix == "xmlns" && (a.Value == msxsl || strings.HasPrefix(a.Value, bizTalk)) {
 				prefixes[a.Name.Local] = true
 			}
 		}
-		switch e.Name {
-		case xml.Name{Space: msxsl, Local: "script"}:
+		switch {
+		case e.Is(msxsl, "script"):
 			prefixes[e.Get("implements-prefix")] = true
-		case xml.Name{Space: exsltFunctions, Local: "function"}:
+		case e.Is(exsltFunctions, "function"):
 			own[e.Get("name")] = true
 		}
 	}

@@ -1,12 +1,12 @@
 package xslt
 
 import (
-	"encoding/xml"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/debatch/debatch/internal/step/libxml"
+	"github.com/debatch/debatch/internal/xmldoc"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 // What XSLT 1.0 has. Node tests and operators are among the functions, since a parenthesis may follow them too.
@@ -29,21 +29,21 @@ var (
 
 // refuseUnknown finds the instructions, functions and templates that don't exist. libxslt would
 // compile them, and then fail on each message or leave a part of the result out.
-func refuseUnknown(elements []libxml.Element) error {
+func refuseUnknown(elements []*xmldoc.Element) error {
 	const remedy = "check its spelling; for a later XSLT, run another processor in an exec or map step"
 	templates := map[string]bool{}
 	var hasFallback bool
 	for _, e := range elements {
-		if e.Name == instruction("template") {
+		if e.Is(xsd.XSLT, "template") {
 			templates[localName(e.Get("name"))] = true
 		}
-		hasFallback = hasFallback || e.Name == instruction("fallback")
+		hasFallback = hasFallback || e.Is(xsd.XSLT, "fallback")
 	}
 	for _, e := range elements {
 		switch {
-		case e.Name == instruction("call-template") && !templates[localName(e.Get("name"))]:
+		case e.Is(xsd.XSLT, "call-template") && !templates[localName(e.Get("name"))]:
 			return e.Errorf("no template is named %q", e.Get("name"))
-		case e.Name.Space == libxml.XSLT && !slices.Contains(instructions, e.Name.Local) && !hasFallback && !isTested(elements, e.Name.Local):
+		case e.Name.Space.String() == xsd.XSLT && !slices.Contains(instructions, e.Name.Local) && !hasFallback && !isTested(elements, e.Name.Local):
 			return e.Errorf("xsl:%s is not XSLT 1.0: %s", e.Name.Local, remedy)
 		}
 		for _, call := range calls(e) {
@@ -55,19 +55,17 @@ func refuseUnknown(elements []libxml.Element) error {
 	return nil
 }
 
-func calls(e libxml.Element) (all [][]string) {
+func calls(e *xmldoc.Element) (all [][]string) {
 	for _, expression := range expressions(e) {
 		all = append(all, anyCall.FindAllStringSubmatch(literal.ReplaceAllString(expression, "''"), -1)...)
 	}
 	return all
 }
 
-func instruction(name string) xml.Name { return xml.Name{Space: libxml.XSLT, Local: name} }
-
 func localName(name string) string { return strings.TrimSpace(name[strings.IndexByte(name, ':')+1:]) }
 
 // isTested reports whether a stylesheet asks if a function or element is available before it uses it.
-func isTested(elements []libxml.Element, name string) bool {
+func isTested(elements []*xmldoc.Element, name string) bool {
 	asks := regexp.MustCompile(`-available\(\s*['"](\w+:)?` + regexp.QuoteMeta(name) + `['"]`)
-	return slices.ContainsFunc(elements, func(e libxml.Element) bool { return asks.MatchString(e.Get("test")) })
+	return slices.ContainsFunc(elements, func(e *xmldoc.Element) bool { return asks.MatchString(e.Get("test")) })
 }

@@ -4,7 +4,6 @@ package xslt
 import (
 	"cmp"
 	"context"
-	"encoding/xml"
 	"maps"
 	"mime"
 	"regexp"
@@ -17,6 +16,8 @@ import (
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/libxml"
 	"github.com/debatch/debatch/internal/step/spec"
+	"github.com/debatch/debatch/internal/xmldoc"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 var Kind = spec.Kind{
@@ -36,11 +37,16 @@ type options struct {
 func (o options) Call(at option.Setting) (flow.Call, error) {
 	set := files.NewSet(at.Dir())
 	name := set.Name(o.Stylesheet)
-	elements, err := libxml.Gather(set, name)
+	sources, err := libxml.Gather(set, name)
 	if err != nil {
 		return flow.Call{}, err
 	}
-	if err := cmp.Or(refuseForeign(elements), refuseUnknown(elements)); err != nil {
+	var elements []*xmldoc.Element
+	for _, root := range sources.Roots {
+		elements = append(append(elements, root), root.Descendants("*")...)
+	}
+	// A fault of syntax may hide what these look for, and compiling reports that fault.
+	if err := cmp.Or(refuseForeign(elements), refuseUnknown(elements)); err != nil && sources.Fault == nil {
 		return flow.Call{}, err
 	}
 	if err := addTables(set, elements, o.Tables); err != nil {
@@ -54,16 +60,16 @@ var documentCall = regexp.MustCompile(`(?:^|[^\w.:-])document\(\s*(?:'([^']+)'|"
 
 // addTables adds the files that a stylesheet reads with document(): those that it names outright,
 // and those that match patterns.
-func addTables(set *files.Set, elements []libxml.Element, patterns []string) error {
+func addTables(set *files.Set, elements []*xmldoc.Element, patterns []string) error {
 	add := func(name string) (err error) {
 		if _, known := set.Content[name]; !known {
-			_, err = libxml.AddXML(set, name)
+			_, err = set.Add(name)
 		}
 		return err
 	}
 	for _, e := range elements {
 		for _, call := range documentCall.FindAllStringSubmatch(strings.Join(expressions(e), " "), -1) {
-			name, err := files.Resolve(e.File, call[1]+call[2])
+			name, err := xsd.Resolve(e.File, call[1]+call[2])
 			if err == nil {
 				err = add(name)
 			}
@@ -93,13 +99,19 @@ var (
 )
 
 // expressions returns the XPath in an element's attributes.
-func expressions(e libxml.Element) (all []string) {
-	isCode := func(name xml.Name) bool { return name.Space == libxml.XSLT || name.Space == exsltFunctions }
-	if !isCode(e.Top) && isCode(e.Root) {
+func expressions(e *xmldoc.Element) (all []string) {
+	isCode := func(e *xmldoc.Element) bool {
+		return e.Is(xsd.XSLT, e.Name.Local) || e.Is(exsltFunctions, e.Name.Local)
+	}
+	top := e
+	for top.Parent != nil && top.Parent.Parent != nil {
+		top = top.Parent
+	}
+	if top.Parent != nil && isCode(top.Parent) && !isCode(top) {
 		return nil // a table of the user's, for document('')
 	}
-	for _, a := range e.Attr {
-		if isCode(e.Name) && slices.Contains(xpathAttributes, a.Name.Local) {
+	for _, a := range e.Attrs {
+		if isCode(e) && slices.Contains(xpathAttributes, a.Name.Local) {
 			all = append(all, a.Value)
 		} else {
 			all = append(all, valueTemplate.FindAllString(strings.ReplaceAll(a.Value, "{{", ""), -1)...)
@@ -109,10 +121,10 @@ func expressions(e libxml.Element) (all []string) {
 }
 
 // mediaType is that of the result, by xsl:output.
-func mediaType(elements []libxml.Element) string {
+func mediaType(elements []*xmldoc.Element) string {
 	var method, encoding, stated string
 	for _, e := range elements {
-		if e.Name == (xml.Name{Space: libxml.XSLT, Local: "output"}) {
+		if e.Is(xsd.XSLT, "output") {
 			method, encoding, stated = cmp.Or(method, e.Get("method")), cmp.Or(encoding, e.Get("encoding")), cmp.Or(stated, e.Get("media-type"))
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // known lists the attributes of each annotation. Any other is refused.
@@ -62,7 +64,7 @@ func (c *compiler) annotation(kind string, declarations ...*element) annotation 
 				continue
 			}
 			a.present, a.at = true, e
-			for _, attribute := range e.Attr {
+			for _, attribute := range e.Attrs {
 				a.values[attribute.Name.Local] = attribute.Value
 			}
 		}
@@ -71,13 +73,13 @@ func (c *compiler) annotation(kind string, declarations ...*element) annotation 
 }
 
 func annotationsOf(declaration *element) (found []*element) {
-	for _, holder := range declaration.children {
+	for _, holder := range declaration.Children {
 		if holder.Name.Local != "annotation" {
 			continue
 		}
-		for _, appinfo := range holder.children {
-			for _, e := range appinfo.children {
-				if e.Name.Space == bizTalk && !slices.Contains(unrelated, e.Name.Local) {
+		for _, appinfo := range holder.Children {
+			for _, e := range appinfo.Children {
+				if e.Name.Space.String() == bizTalk && !slices.Contains(unrelated, e.Name.Local) {
 					found = append(found, e)
 				}
 			}
@@ -92,11 +94,11 @@ func (c *compiler) checkKnown(e *element) {
 	if known[kind] == nil {
 		c.failf(e, "the annotation %s %s", kind, remedy)
 	}
-	for _, child := range e.children {
+	for _, child := range e.Children {
 		c.failf(child, "the annotation %s in %s %s", child.Name.Local, kind, remedy)
 	}
-	for _, a := range e.Attr {
-		if name := a.Name.Local; a.Name.Space != "xmlns" && name != "xmlns" && !slices.Contains(known[kind], name) {
+	for _, a := range e.Attrs {
+		if name := a.Name.Local; a.Space != xmldoc.XMLNSNamespace && !slices.Contains(known[kind], name) {
 			c.failf(e, "the annotation %s in %s %s", name, kind, remedy)
 		}
 	}

@@ -2,11 +2,13 @@ package schema
 
 import (
 	"cmp"
-	"encoding/xml"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/debatch/debatch/internal/format/xml"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 // The limits on a schema, once its references are followed.
@@ -28,18 +30,18 @@ type compiler struct {
 // Compile reads the schema in a file, which may be followed by # and the name of its root element.
 // read returns a file as UTF-8, given its path with slashes. An error starts with the file and line.
 func Compile(name string, read func(name string) ([]byte, error)) (*Schema, error) {
-	file, rootName := name, ""
+	path, rootName := name, ""
 	if at := strings.LastIndex(strings.ToLower(name), ".xsd#"); at >= 0 {
-		file, rootName = name[:at+len(".xsd")], name[at+len(".xsd#"):]
+		path, rootName = name[:at+len(".xsd")], name[at+len(".xsd#"):]
 	}
-	c := &compiler{library: library{read: read, documents: map[string]*document{}, globals: map[global]*element{}}}
-	d, err := c.load(strings.ReplaceAll(file, `\`, "/"), "")
+	l, err := load(strings.ReplaceAll(path, `\`, "/"), read)
 	if err != nil {
 		return nil, err
 	}
-	c.settings = c.annotation("schemaInfo", d.root)
+	c, file := &compiler{library: l}, l.Roots[0]
+	c.settings = c.annotation("schemaInfo", file)
 	s := c.schema()
-	if root := c.root(d, cmp.Or(rootName, c.settings.values["root_reference"])); c.err == nil {
+	if root := c.root(file, cmp.Or(rootName, c.settings.values["root_reference"])); c.err == nil {
 		if s.Root = c.element(root, nil); c.err == nil && !s.Root.Kind.IsRecord() {
 			c.failf(root, "the root element <%s> is no record: give it a recordInfo", s.Root.Name)
 		}
@@ -49,7 +51,7 @@ func Compile(name string, read func(name string) ([]byte, error)) (*Schema, erro
 
 func (c *compiler) failf(at *element, format string, args ...any) {
 	if c.err == nil {
-		c.err = at.errorf(format, args...)
+		c.err = at.Errorf(format, args...)
 	}
 }
 
@@ -80,37 +82,37 @@ func (c *compiler) schema() *Schema {
 }
 
 // root returns the global element of a name or, if that is empty, the only one.
-func (c *compiler) root(d *document, name string) *element {
+func (c *compiler) root(file *element, name string) *element {
 	var names []string
-	for _, part := range d.root.parts() {
-		if part.Name.Local == "element" {
-			names = append(names, part.get("name"))
+	for _, item := range parts(file) {
+		if item.Name.Local == "element" {
+			names = append(names, item.Get("name"))
 		}
 	}
 	if name == "" && len(names) == 1 {
 		name = names[0]
 	}
-	root := c.globals[global{"element", xml.Name{Space: d.namespace, Local: name}}]
+	root := c.globals[global{"element", qualifiedName{c.Namespaces[file.File], name}}]
 	switch {
 	case root == nil && name != "":
-		c.failf(d.root, "there is no root element %q: the schema has %q", name, names)
+		c.failf(file, "there is no root element %q: the schema has %q", name, names)
 	case root == nil:
-		c.failf(d.root, "the schema has no root_reference, and the root elements %q: name one, as in %s#Name", names, d.name)
+		c.failf(file, "the schema has no root_reference, and the root elements %q: name one, as in %s#Name", names, file.File)
 	}
 	return root
 }
 
 // referred returns the global declaration that an attribute names, or e itself if it has no such attribute.
 func (c *compiler) referred(e *element, attribute string, kinds ...string) *element {
-	if e.get(attribute) == "" {
+	if e.Get(attribute) == "" {
 		return e
 	}
 	for _, kind := range kinds {
-		if found := c.globals[global{kind, e.qualified(attribute)}]; found != nil {
+		if found := c.globals[global{kind, c.qualified(e, attribute)}]; found != nil {
 			return found
 		}
 	}
-	c.failf(e, "%s=%q names nothing in the schema or the files that it imports", attribute, e.get(attribute))
+	c.failf(e, "%s=%q names nothing in the schema or the files that it imports", attribute, e.Get(attribute))
 	return e
 }
 
@@ -118,7 +120,7 @@ func (c *compiler) referred(e *element, attribute string, kinds ...string) *elem
 func (c *compiler) enter(e *element) bool {
 	switch c.nodes++; {
 	case slices.Contains(c.within, e):
-		c.failf(e, "%q contains itself, which is not supported: spell out its levels", e.get("name"))
+		c.failf(e, "%q contains itself, which is not supported: spell out its levels", e.Get("name"))
 	case c.nodes > maxNodes || len(c.within) > maxDepth:
 		c.failf(e, "the schema is over the limit of %d records and fields, nested %d deep", maxNodes, maxDepth)
 	}
@@ -132,8 +134,8 @@ func (c *compiler) leave() { c.within = c.within[:len(c.within)-1] }
 
 // occurring returns a node with the bounds that e states.
 func (c *compiler) occurring(e *element) *Node {
-	least, errLeast := strconv.Atoi(cmp.Or(e.get("minOccurs"), "1"))
-	most, errMost := strconv.Atoi(strings.Replace(cmp.Or(e.get("maxOccurs"), "1"), "unbounded", strconv.Itoa(math.MaxInt32), 1))
+	least, errLeast := strconv.Atoi(cmp.Or(e.Get("minOccurs"), "1"))
+	most, errMost := strconv.Atoi(strings.Replace(cmp.Or(e.Get("maxOccurs"), "1"), "unbounded", strconv.Itoa(math.MaxInt32), 1))
 	if errLeast != nil || errMost != nil || least < 0 || least > most || least > maxMinOccurs {
 		c.failf(e, "minOccurs must be a number from 0 to %d, and maxOccurs no smaller, or unbounded", maxMinOccurs)
 	}
@@ -145,18 +147,18 @@ func (c *compiler) occurring(e *element) *Node {
 
 // typeOf returns the type of an element or attribute, or nil if that is one of XSD's own.
 func (c *compiler) typeOf(declaration *element) *element {
-	if declaration.get("type") == "" || declaration.qualified("type").Space == xsd {
-		return cmp.Or(declaration.part("complexType"), declaration.part("simpleType"))
+	if declaration.Get("type") == "" || c.qualified(declaration, "type").space == xsd.Namespace {
+		return cmp.Or(part(declaration, "complexType"), part(declaration, "simpleType"))
 	}
 	return c.referred(declaration, "type", "complexType", "simpleType")
 }
 
 // namespaceOf returns that of an element or attribute.
-func namespaceOf(declaration *element) string {
-	d := declaration.document
-	form := cmp.Or(declaration.get("form"), d.root.get(declaration.Name.Local+"FormDefault"))
-	if form == "qualified" || slices.Contains(d.root.children, declaration) {
-		return d.namespace
+func (c *compiler) namespaceOf(declaration *element) string {
+	file := c.Files[declaration.File]
+	form := cmp.Or(declaration.Get("form"), file.Get(declaration.Name.Local+"FormDefault"))
+	if form == "qualified" || declaration.Parent == file {
+		return c.Namespaces[file.File]
 	}
 	return ""
 }
@@ -169,13 +171,13 @@ func (c *compiler) element(use *element, record *Node) *Node {
 	}
 	defer c.leave()
 	c.name(n, declaration)
-	if declaration.get("abstract") == "true" || declaration.get("substitutionGroup") != "" {
+	if declaration.Get("abstract") == "true" || declaration.Get("substitutionGroup") != "" {
 		c.failf(declaration, "abstract and substitutionGroup are not supported: use a choice")
 	}
 	kind := c.typeOf(declaration)
 	info := c.annotation("recordInfo", kind, declaration, use)
 	isComplex := kind != nil && kind.Name.Local == "complexType"
-	if !isComplex && (!info.present || kind != nil || declaration.get("type") != "") {
+	if !isComplex && (!info.present || kind != nil || declaration.Get("type") != "") {
 		n.Kind = Field
 		c.field(n, record, declaration, use)
 		return n
@@ -189,9 +191,8 @@ func (c *compiler) element(use *element, record *Node) *Node {
 }
 
 func (c *compiler) name(n *Node, declaration *element) {
-	n.Name, n.Namespace = declaration.get("name"), namespaceOf(declaration)
-	token, err := xml.NewDecoder(strings.NewReader("<" + n.Name + "/>")).RawToken()
-	if tag, _ := token.(xml.StartElement); err != nil || tag.Name.Local != n.Name {
+	n.Name, n.Namespace = declaration.Get("name"), c.namespaceOf(declaration)
+	if !xml.IsName(n.Name) {
 		c.failf(declaration, "%q cannot name an %s in XML", n.Name, declaration.Name.Local)
 	}
 }
@@ -202,25 +203,25 @@ func (c *compiler) content(holder *element, record *Node) []*Node {
 		return nil
 	}
 	defer c.leave()
-	if holder.get("mixed") == "true" {
+	if holder.Get("mixed") == "true" {
 		c.failf(holder, "mixed content is not supported: put the text in a field")
 	}
 	var inherited, elements, attributes []*Node
-	if holder.Name.Local == "extension" && holder.qualified("base").Space != xsd {
+	if holder.Name.Local == "extension" && c.qualified(holder, "base").space != xsd.Namespace {
 		inherited = c.content(c.referred(holder, "base", "complexType"), record)
 	}
-	for _, part := range holder.parts() {
-		switch part.Name.Local {
+	for _, item := range parts(holder) {
+		switch item.Name.Local {
 		case "complexContent", "extension", "restriction":
-			elements = c.content(part, record)
+			elements = c.content(item, record)
 		case "attributeGroup":
-			attributes = append(attributes, c.content(c.referred(part, "ref", "attributeGroup"), record)...)
+			attributes = append(attributes, c.content(c.referred(item, "ref", "attributeGroup"), record)...)
 		case "attribute":
-			if part.get("use") != "prohibited" {
-				attributes = append(attributes, c.attribute(part, record))
+			if item.Get("use") != "prohibited" {
+				attributes = append(attributes, c.attribute(item, record))
 			}
 		default:
-			elements = c.outermost(part, record)
+			elements = c.outermost(item, record)
 		}
 	}
 	return append(inherited, withAttributes(elements, attributes)...)
@@ -244,7 +245,7 @@ func (c *compiler) particle(e *element, record *Node) *Node {
 	}
 	n, group := c.occurring(e), c.referred(e, "ref", "group")
 	if e.Name.Local == "group" {
-		group = cmp.Or(group.part("sequence"), group.part("choice"), group.part("all"), group)
+		group = cmp.Or(part(group, "sequence"), part(group, "choice"), part(group, "all"), group)
 	}
 	if n.Kind = Kind(group.Name.Local); n.Kind != Sequence && n.Kind != Choice {
 		c.failf(group, "xs:%s is not supported: a record holds elements and attributes, in sequences and choices", n.Kind)
@@ -254,8 +255,8 @@ func (c *compiler) particle(e *element, record *Node) *Node {
 	}
 	defer c.leave()
 	n.number = c.annotation("groupInfo", group, e).number("sequence_number")
-	for _, part := range group.parts() {
-		if child := c.particle(part, record); child.Max != 0 {
+	for _, item := range parts(group) {
+		if child := c.particle(item, record); child.Max != 0 {
 			n.Children = append(n.Children, child)
 		}
 	}
@@ -289,7 +290,7 @@ func withAttributes(elements, attributes []*Node) (merged []*Node) {
 
 func (c *compiler) attribute(use *element, record *Node) *Node {
 	n, declaration := &Node{Kind: Attribute, Max: 1}, c.referred(use, "ref", "attribute")
-	if use.get("use") == "required" {
+	if use.Get("use") == "required" {
 		n.Min = 1
 	}
 	c.name(n, declaration)

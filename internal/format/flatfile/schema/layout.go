@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 // record gives a node what its recordInfo says. The root has no parent.
@@ -79,11 +81,11 @@ func (c *compiler) field(n, record *Node, declaration, use *element) {
 func (c *compiler) builtinType(declaration *element) string {
 	e, attribute := declaration, "type"
 	for range maxDepth {
-		if name := e.qualified(attribute); name.Space == xsd && name.Local != "" {
-			return name.Local
+		if name := c.qualified(e, attribute); name.space == xsd.Namespace && name.local != "" {
+			return name.local
 		}
-		simple := cmp.Or(e.part("simpleType"), c.referred(e, attribute, "simpleType"))
-		if e, attribute = simple.part("restriction"), "base"; e == nil {
+		simple := cmp.Or(part(e, "simpleType"), c.referred(e, attribute, "simpleType"))
+		if e, attribute = part(simple, "restriction"), "base"; e == nil {
 			break
 		}
 	}
