@@ -20,6 +20,45 @@ linters:
   settings:
     depguard:
       rules:
+        # The layers, from the bottom up. Each rule keeps a layer from all that lie below it.
+        #   1 aws, flow, option, outfile, watchdog   2 format, xmldoc    3 split, connector, step
+        #   4 config, repair    5 engine    6 backend, deploy    7 inspect, biztalk    8 ui
+        layer-2:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog}/**", "!$test"]
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/format, desc: no import runs upward}
+            - {pkg: github.com/debatch/debatch/internal/xmldoc, desc: no import runs upward}
+        layer-3:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc}/**", "!$test"]
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/split, desc: no import runs upward}
+            - {pkg: github.com/debatch/debatch/internal/connector, desc: no import runs upward}
+            - {pkg: github.com/debatch/debatch/internal/step, desc: no import runs upward}
+        layer-4:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step}/**", "!$test"]
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/config, desc: no import runs upward}
+            - {pkg: github.com/debatch/debatch/internal/repair, desc: no import runs upward}
+        layer-5:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair}/**", "!$test"]
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/engine, desc: no import runs upward}
+        layer-6:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair,engine}/**", "!$test"]
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/backend, desc: no import runs upward}
+            - {pkg: github.com/debatch/debatch/internal/deploy, desc: no import runs upward}
+        layer-7:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair,engine,backend,deploy}/**", "!$test"]
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/inspect, desc: no import runs upward}
+            - {pkg: github.com/debatch/debatch/internal/biztalk, desc: no import runs upward}
+        layer-8:
+          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair,engine,backend,deploy,inspect,biztalk}/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/debatch/debatch/internal/ui/terminal] # it imports nothing of ours
+          deny:
+            - {pkg: github.com/debatch/debatch/internal/ui, desc: no import runs upward}
         flow-stands-alone:
           files: ["**/internal/flow/*.go"]
           deny:
@@ -32,12 +71,6 @@ linters:
             - {pkg: net/http, desc: state does no I/O}
             - {pkg: context, desc: state does no I/O}
             - {pkg: github.com/debatch/debatch/internal/engine/store, desc: state does no I/O}
-        below-the-engine:
-          files: ["**/internal/{flow,format,split,step,connector,config,outfile}/**", "!$test"]
-          deny:
-            - {pkg: github.com/debatch/debatch/internal/engine, desc: this is below the engine}
-            - {pkg: github.com/debatch/debatch/internal/backend, desc: this is below the engine}
-            - {pkg: github.com/debatch/debatch/internal/ui, desc: this is below the engine}
         engine:
           files: ["**/internal/engine/**", "!$test"]
           list-mode: lax
@@ -45,8 +78,6 @@ linters:
             - github.com/debatch/debatch/internal/format/record
             - github.com/debatch/debatch/internal/connector/outbound
           deny:
-            - {pkg: github.com/debatch/debatch/internal/backend, desc: the engine knows only its ports}
-            - {pkg: github.com/debatch/debatch/internal/ui, desc: the engine knows no UI}
             - {pkg: github.com/debatch/debatch/internal/format/, desc: go through the registry of formats}
             - {pkg: github.com/debatch/debatch/internal/connector/, desc: go through the Endpoints port}
         stages-stand-apart:
@@ -59,9 +90,9 @@ linters:
             - {pkg: github.com/debatch/debatch/internal/engine/retire, desc: only package engine joins the stages}
             - {pkg: github.com/debatch/debatch/internal/engine/sweep, desc: only package engine joins the stages}
         aws-sdk:
-          files: ["$all", "!**/internal/backend/aws/**", "!**/localstack/**", "!$test"]
+          files: ["$all", "!**/internal/{aws,backend/aws,connector/*}/**", "!**/localstack/**", "!$test"]
           deny:
-            - {pkg: github.com/aws/aws-sdk-go-v2, desc: only backend/aws uses the AWS SDK}
+            - {pkg: github.com/aws/aws-sdk-go-v2, desc: only a connector and the AWS backend use the SDK}
         testkit:
           files: ["$all", "!**/internal/testkit/**", "!**/scripts/**", "!$test"]
           deny:
