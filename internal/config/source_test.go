@@ -52,6 +52,7 @@ func TestFrom_Refuses(t *testing.T) {
 		"from: {url: s3://drop, done: s3://drop/x}":          "never moves or deletes",
 		"from: {url: s3://drop, settle: 1s}\n    settle: 2s": "already set at debatch.yaml:4",
 		"from: drop/in":                                      "use dir:PATH or s3://BUCKET/PREFIX",
+		"from: s3:drop":                                      "use dir:PATH or s3://BUCKET/PREFIX",
 		"from: s3://Drop":                                    "cannot name a bucket",
 		"from: s3://drop/in/*.xml":                           "put that in match",
 		`from: {match: "*.xml"}`:                             "needs a url",

@@ -98,7 +98,7 @@ func SourceForms() (forms []string) {
 func ParseSource(key, address string) (flow.Endpoint, error) {
 	word, rest, _ := strings.Cut(address, ":")
 	kind, _ := WithPrefix(strings.ToLower(word))
-	if kind.Source.Parse == nil {
+	if kind.Source.Parse == nil || strings.Contains(kind.Source.Form, "://") && !strings.HasPrefix(rest, "//") {
 		return flow.Endpoint{}, fmt.Errorf("%s cannot be %q: use %s", key, address, english.WordSeries(SourceForms(), "or"))
 	}
 	target, err := kind.Source.Parse(key, address, rest)

@@ -138,7 +138,7 @@ func patched(has map[Feature]bool) (template map[string]any, err error) {
 	return template, json.Unmarshal(skeleton.Template, &template)
 }
 
-// fills holds the JSON value that takes each placeholder's place.
+// fills holds the JSON value that replaces each placeholder.
 type fills map[string]any
 
 func fillsFor(values Values, p Plain, codeFolder string) (fills, error) {

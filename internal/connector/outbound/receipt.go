@@ -8,7 +8,7 @@ const MaxReplyBytes = 200
 type Receipt struct {
 	// Status is HTTP's, such as "201 Created", or a word or two for any other endpoint.
 	Status string `json:"status"`
-	// Reply is the start of the answer, the place of a file or object, or the id of a queue's message.
+	// Reply is the start of the answer, the address of a file or object, or the id of a queue's message.
 	Reply string `json:"reply,omitempty"`
 }
 

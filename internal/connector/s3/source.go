@@ -48,12 +48,9 @@ func (o *sourceOptions) Check(at option.Setting) error {
 	return nil
 }
 
-func parseSource(key, address, rest string) (string, error) {
-	location, isURL := strings.CutPrefix(rest, "//")
-	bucket, prefix, _ := strings.Cut(location, "/")
+func parseSource(key, _, rest string) (string, error) {
+	bucket, prefix, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "/")
 	switch {
-	case !isURL:
-		return "", fmt.Errorf("%s cannot be %q: use %s", key, address, form)
 	case !bucketPattern.MatchString(bucket):
 		return "", fmt.Errorf("%q cannot name a bucket: use its 3 to 63 small letters, digits, dots and dashes", bucket)
 	case strings.ContainsAny(prefix, "*?"):

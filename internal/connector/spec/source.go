@@ -11,7 +11,7 @@ import (
 
 // Source describes a connector as a flow's from.
 type Source struct {
-	// Form is an address for errors to show.
+	// Form is an address for errors to show. If it has ://, so must every address.
 	Form string
 	// Parse is as Kind.Parse. Its error may name the key that has the address.
 	Parse func(key, address, rest string) (target string, err error)
