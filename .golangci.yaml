@@ -20,41 +20,42 @@ linters:
   settings:
     depguard:
       rules:
-        # The layers, from the bottom up. Each rule keeps a layer from all that lie below it.
-        #   1 aws, flow, option, outfile, watchdog   2 format, xmldoc    3 split, connector, step
+        # The layers, from the bottom up. Each rule denies one layer to all those below it.
+        #   1 flow, option, outfile, watchdog    2 format, xmldoc    3 aws, split, connector, step
         #   4 config, repair    5 engine    6 backend, deploy    7 inspect, biztalk    8 ui
         layer-2:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog}/**", "!$test"]
           deny:
             - {pkg: github.com/debatch/debatch/internal/format, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/xmldoc, desc: no import runs upward}
         layer-3:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog,format,xmldoc}/**", "!$test"]
           deny:
+            - {pkg: github.com/debatch/debatch/internal/aws, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/split, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/connector, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/step, desc: no import runs upward}
         layer-4:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog,format,xmldoc,aws,split,connector,step}/**", "!$test"]
           deny:
             - {pkg: github.com/debatch/debatch/internal/config, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/repair, desc: no import runs upward}
         layer-5:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog,format,xmldoc,aws,split,connector,step,config,repair}/**", "!$test"]
           deny:
             - {pkg: github.com/debatch/debatch/internal/engine, desc: no import runs upward}
         layer-6:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair,engine}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog,format,xmldoc,aws,split,connector,step,config,repair,engine}/**", "!$test"]
           deny:
             - {pkg: github.com/debatch/debatch/internal/backend, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/deploy, desc: no import runs upward}
         layer-7:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair,engine,backend,deploy}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog,format,xmldoc,aws,split,connector,step,config,repair,engine,backend,deploy}/**", "!$test"]
           deny:
             - {pkg: github.com/debatch/debatch/internal/inspect, desc: no import runs upward}
             - {pkg: github.com/debatch/debatch/internal/biztalk, desc: no import runs upward}
         layer-8:
-          files: ["**/internal/{aws,flow,option,outfile,watchdog,format,xmldoc,split,connector,step,config,repair,engine,backend,deploy,inspect,biztalk}/**", "!$test"]
+          files: ["**/internal/{flow,option,outfile,watchdog,format,xmldoc,aws,split,connector,step,config,repair,engine,backend,deploy,inspect,biztalk}/**", "!$test"]
           list-mode: lax
           allow: [github.com/debatch/debatch/internal/ui/terminal] # it imports nothing of ours
           deny:
@@ -90,7 +91,7 @@ linters:
             - {pkg: github.com/debatch/debatch/internal/engine/retire, desc: only package engine joins the stages}
             - {pkg: github.com/debatch/debatch/internal/engine/sweep, desc: only package engine joins the stages}
         aws-sdk:
-          files: ["$all", "!**/internal/{aws,backend/aws,connector/*}/**", "!**/localstack/**", "!$test"]
+          files: ["$all", "!**/internal/backend/aws/**", "!**/internal/aws/**", "!**/internal/connector/*/**", "!**/localstack/**", "!$test"]
           deny:
             - {pkg: github.com/aws/aws-sdk-go-v2, desc: only a connector and the AWS backend use the SDK}
         testkit:
