@@ -181,7 +181,7 @@ func (e *Element) write(w *Writer) error {
 		if a.Prefix == "" {
 			declaration = Name{Space: XMLNSNamespace, Local: "xmlns"}
 		}
-		if (i == 0 || a.Prefix != "") && w.scope.lookup(a.Prefix) != a.Space && !slices.ContainsFunc(attrs, func(b Attr) bool { return b.Name == declaration }) {
+		if (i == 0 || a.Prefix != "") && w.bindings.lookup(a.Prefix) != a.Space && !slices.ContainsFunc(attrs, func(b Attr) bool { return b.Name == declaration }) {
 			attrs = append(attrs, Attr{declaration, a.Space.String()})
 		}
 	}

@@ -65,9 +65,9 @@ type Reader struct {
 	Name  Name
 	Attrs []Attr
 
-	tokens *xml.Tokens
-	scope  scope
-	names  map[string]string // spares most tags an allocation
+	tokens   *xml.Tokens
+	bindings bindings
+	names    map[string]string // spares most tags an allocation
 }
 
 // maxKnownNames bounds Reader.names.
@@ -88,29 +88,29 @@ func (r *Reader) Next() (Token, error) {
 	case Start:
 		r.start()
 	case End:
-		r.scope.leave()
+		r.bindings.leave()
 	}
 	return token, err
 }
 
 func (r *Reader) start() {
-	r.scope.enter()
+	r.bindings.enter()
 	r.Attrs = r.Attrs[:0]
 	for name, value := range r.tokens.Attributes() {
 		a := Attr{Name: r.parse(name), Value: string(value)}
 		if prefix, ok := a.Declares(); ok {
-			r.scope.bind(prefix, NamespaceOf(a.Value))
+			r.bindings.bind(prefix, NamespaceOf(a.Value))
 			a.Space = XMLNSNamespace
 		}
 		r.Attrs = append(r.Attrs, a)
 	}
 	for i := range r.Attrs {
 		if a := &r.Attrs[i]; a.Prefix != "" {
-			a.Space = r.scope.lookup(a.Prefix)
+			a.Space = r.bindings.lookup(a.Prefix)
 		}
 	}
 	r.Name = r.parse(r.tokens.Name())
-	r.Name.Space = r.scope.lookup(r.Name.Prefix)
+	r.Name.Space = r.bindings.lookup(r.Name.Prefix)
 }
 
 func (r *Reader) parse(written []byte) Name {

@@ -18,21 +18,21 @@ const Declaration = `<?xml version="1.0" encoding="UTF-8"?>` + "\n"
 
 // Writer writes elements and text, and refuses what would not be well-formed.
 type Writer struct {
-	out   *bufio.Writer
-	scope scope
-	open  []Name
-	text  []byte
+	out      *bufio.Writer
+	bindings bindings
+	open     []Name
+	text     []byte
 }
 
 // NewWriter leaves it to the caller to flush out.
 func NewWriter(out *bufio.Writer) *Writer { return &Writer{out: out} }
 
 // Declared reports whether an open element binds a prefix.
-func (w *Writer) Declared(prefix string) bool { return !w.scope.lookup(prefix).IsZero() }
+func (w *Writer) Declared(prefix string) bool { return !w.bindings.lookup(prefix).IsZero() }
 
 // Start opens an element. Names are written by their prefixes, which attrs or an open element must declare.
 func (w *Writer) Start(name Name, attrs []Attr) error {
-	w.scope.enter()
+	w.bindings.enter()
 	w.open = append(w.open, name)
 	if err := w.check(name, attrs); err != nil {
 		return fmt.Errorf("%.60q %w", name, err)
@@ -66,7 +66,7 @@ func (w *Writer) check(name Name, attrs []Attr) error {
 		if prefix == "xmlns" || space == XMLNSNamespace || (prefix == "xml") != (space == XMLNamespace) || prefix != "" && space.IsZero() {
 			return fmt.Errorf("has the declaration %s=%.60q, which XML does not allow", a.Name, a.Value)
 		}
-		w.scope.bind(prefix, space)
+		w.bindings.bind(prefix, space)
 	}
 	if name.Prefix == "xmlns" || !w.isName(name) {
 		return errors.New("is too long for a name, or is not one")
@@ -75,7 +75,7 @@ func (w *Writer) check(name Name, attrs []Attr) error {
 	for _, a := range attrs {
 		expanded := Name{Local: a.Local}
 		if a.Prefix != "" {
-			expanded.Space = w.scope.lookup(a.Prefix)
+			expanded.Space = w.bindings.lookup(a.Prefix)
 		}
 		switch {
 		case !w.isName(a.Name):
@@ -117,7 +117,7 @@ func (w *Writer) Text(text string) error {
 func (w *Writer) End() error {
 	w.write("</", w.open[len(w.open)-1])
 	w.open = w.open[:len(w.open)-1]
-	w.scope.leave()
+	w.bindings.leave()
 	return w.out.WriteByte('>')
 }
 

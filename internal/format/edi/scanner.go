@@ -26,7 +26,7 @@ const (
 
 // state is all that a scanner remembers. Its JSON is the checkpoint, a stored format.
 type state struct {
-	At         input.Place     `json:"at"`
+	At         input.Location  `json:"at"`
 	Separators separators      `json:"separators"`
 	Charset    string          `json:"charset,omitempty"` // as the interchange names it
 	Scopes     []scope         `json:"scopes,omitempty"`  // the interchange, and then any group
@@ -46,7 +46,7 @@ type scanner struct {
 	state
 	file  *input.Reader
 	event record.Event
-	began input.Place // of the latest record
+	began input.Location // of the latest record
 
 	// raw is the event so far, as the file has it from file.At. Its latest segment starts at last.
 	raw  []byte

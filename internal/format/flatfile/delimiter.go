@@ -26,15 +26,15 @@ func (p *program) newDelimiter(text string) *delimiter {
 	return &delimiter{text: text}
 }
 
-// scope is the delimiters that end a field, outermost first.
-type scope struct {
+// boundaries are the delimiters that end a field, outermost first.
+type boundaries struct {
 	delimiters []*delimiter
 	starts     [256]bool // the bytes that one may start with
 }
 
-// with returns the scope inside a record with some delimiters, of which any may be nil.
-func (s *scope) with(own ...*delimiter) *scope {
-	inner := &scope{delimiters: slices.Clip(s.delimiters), starts: s.starts}
+// with returns the boundaries inside a record with some delimiters, of which any may be nil.
+func (s *boundaries) with(own ...*delimiter) *boundaries {
+	inner := &boundaries{delimiters: slices.Clip(s.delimiters), starts: s.starts}
 	for _, d := range own {
 		if d == nil {
 			continue
@@ -52,6 +52,6 @@ func (s *scope) with(own ...*delimiter) *scope {
 	return inner
 }
 
-func (s *scope) has(d *delimiter) bool {
+func (s *boundaries) has(d *delimiter) bool {
 	return slices.ContainsFunc(s.delimiters, func(other *delimiter) bool { return other.text == d.text })
 }

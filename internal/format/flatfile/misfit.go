@@ -137,7 +137,7 @@ func (t *translator) leaveRecord(fault func() *record.Error) error {
 
 // setAsideStrays makes a bad record of a stray.
 func (t *translator) setAsideStrays(a attempt) error {
-	t.xmlStart, t.piece.at = len(t.xml), t.place(a.start)
+	t.xmlStart, t.piece.at = len(t.xml), t.locate(a.start)
 	t.skip(a)
 	t.pass(a.start)
 	if !t.recordsSpanUnits {
@@ -184,7 +184,7 @@ func (t *translator) skip(a attempt) {
 }
 
 // ends has the delimiters at which the text in a node's place ends.
-func (n *node) ends() *scope {
+func (n *node) ends() *boundaries {
 	if n.container {
 		return n.inner
 	}
@@ -231,7 +231,7 @@ func (t *translator) damagedHead(m misfit) (*node, error) {
 }
 
 func (t *translator) fault(at int, cause string) *record.Error {
-	return t.file.Faultf(t.place(at), "%s", cause)
+	return t.file.Faultf(t.locate(at), "%s", cause)
 }
 
 // explain says what was expected in the place of a misfit.

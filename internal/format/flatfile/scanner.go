@@ -22,7 +22,7 @@ type scanner struct {
 
 // checkpoint is a stored format.
 type checkpoint struct {
-	At         input.Place     `json:"at"`
+	At         input.Location  `json:"at"`
 	Exact      bool            `json:"exact,omitempty"`
 	EveryBreak bool            `json:"every_break,omitempty"`
 	PC         int             `json:"pc"`

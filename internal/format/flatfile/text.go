@@ -69,13 +69,13 @@ func (t *text) ended() bool {
 	return t.err == io.EOF //nolint:errorlint // a wrapped EOF is the source's failure
 }
 
-// release lets go of the first n bytes. They stay valid until the next fill.
-func (t *text) release(n int) {
+// consume lets go of the first n bytes. They stay valid until the next fill.
+func (t *text) consume(n int) {
 	t.file.Pass(t.bytes[:n])
 	t.bytes, t.offset = t.bytes[n:], t.offset+n
 }
 
-func (t *text) place(at int) input.Place { return t.file.Past(t.bytes[:at]) }
+func (t *text) locate(at int) input.Location { return t.file.Past(t.bytes[:at]) }
 
 func (t *text) endsFile(at int) bool {
 	if at < len(t.bytes) {
@@ -130,16 +130,16 @@ func (t *text) delimiterAt(start int, d *delimiter) int {
 	return at - start
 }
 
-// boundaryAt returns the size of the longest of a scope's delimiters that is at a position, or 0.
-func (t *text) boundaryAt(at int, s *scope) (size int) {
+// boundaryAt returns the size of the longest of some boundaries that is at a position, or 0.
+func (t *text) boundaryAt(at int, s *boundaries) (size int) {
 	for _, d := range s.delimiters {
 		size = max(size, t.delimiterAt(at, d))
 	}
 	return size
 }
 
-// endsAt reports whether the file ends at a position, or one of a scope's delimiters is there.
-func (t *text) endsAt(at int, s *scope) bool {
+// endsAt reports whether the file ends at a position, or one of some boundaries is there.
+func (t *text) endsAt(at int, s *boundaries) bool {
 	return t.endsFile(at) || s.starts[t.bytes[at]] && t.boundaryAt(at, s) > 0
 }
 

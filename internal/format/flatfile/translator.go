@@ -52,7 +52,7 @@ func (d doubts) warnings() (warnings []string) {
 
 // piece describes the XML that is being made or read.
 type piece struct {
-	at input.Place
+	at input.Location
 	// original is the text of the record that ends it, and fault why that does not fit, if it does not.
 	original []byte
 	fault    *record.Error
@@ -78,7 +78,7 @@ func (t *translator) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// Locate returns the place in the file that the latest piece was made from.
+// Locate returns the location in the file that the latest piece was made from.
 func (t *translator) Locate() (line, offset int64) { return t.file.Locate(t.piece.at) }
 
 func (t *translator) Close() error { return t.file.Close() }
@@ -112,7 +112,7 @@ func (t *translator) translate() error {
 
 // pass lets go of the text before a position.
 func (t *translator) pass(n int) {
-	t.release(n)
+	t.consume(n)
 	t.base.pos -= n
 }
 
@@ -120,7 +120,7 @@ func (t *translator) pass(n int) {
 func (t *translator) find(how mode) (found bool, err error) {
 	err = t.reading(func() { found = t.search(how) })
 	if err == nil && t.overflow {
-		err = t.file.Faultf(t.place(t.base.pos), "the record here has more than the limit of %d fields, or too many ways to be read: check the schema's delimiters", maxTokens)
+		err = t.file.Faultf(t.locate(t.base.pos), "the record here has more than the limit of %d fields, or too many ways to be read: check the schema's delimiters", maxTokens)
 	}
 	return found, err
 }
@@ -146,7 +146,7 @@ func (t *translator) takeStep() error {
 		n := tok.node
 		if n.isRecord && t.inside == nil && tok.op != opRecordEnd && tok.op != opUnitEnd {
 			t.inside, t.xmlStart, start = n, len(t.xml), tok.start
-			t.piece.at = t.place(start)
+			t.piece.at = t.locate(start)
 		}
 		switch tok.op {
 		case opOpen:

@@ -21,7 +21,7 @@ type node struct {
 	children []*node
 
 	// outer has the delimiters of the records around it, and inner those and a record's own.
-	outer, inner *scope
+	outer, inner *boundaries
 	delimiter    *delimiter // nil if it has none, as is repeater
 	repeater     *delimiter
 	date         *schema.DateReader
@@ -50,7 +50,7 @@ type node struct {
 
 // newNode builds the tree under a schema's node. A root has no parent.
 func (p *program) newNode(source *schema.Node, settings *schema.Schema, parent *node, first bool) (*node, error) {
-	n := &node{Node: source, settings: settings, parent: parent, outer: new(scope), first: first}
+	n := &node{Node: source, settings: settings, parent: parent, outer: new(boundaries), first: first}
 	if parent != nil {
 		n.outer = parent.inner
 	}

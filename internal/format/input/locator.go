@@ -68,7 +68,7 @@ func (l *Locator) FileOffset(textOffset int64) int64 {
 	return l.used
 }
 
-// Close releases the file, if it was opened.
+// Close closes the file, if it was opened.
 func (l *Locator) Close() error {
 	if l.file == nil {
 		return nil

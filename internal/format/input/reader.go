@@ -21,17 +21,17 @@ const readerBytes = 64 << 10
 // ErrTooLong means that a record has passed record.MaxRecordBytes.
 var ErrTooLong = fmt.Errorf("it is longer than the limit of %d MiB for a record", record.MaxRecordBytes>>20)
 
-// Place is a position in a file's text. The zero value is its start.
-type Place struct {
+// Location is a position in a file's text. The zero value is its start.
+type Location struct {
 	Lines  int64 `json:"lines"` // that end before it
 	Offset int64 `json:"offset"`
 }
 
-// Reader reads a file's text from a place, and locates faults in it.
+// Reader reads a file's text from a location, and locates faults in it.
 type Reader struct {
 	*bufio.Reader
 	// At is where the text that has not been passed starts. Reading does not move it: Pass does.
-	At Place
+	At Location
 	// LineEnd is the first line break in the file, or else a line feed.
 	LineEnd []byte
 	// Marked means that a byte-order mark gave the encoding.
@@ -44,7 +44,7 @@ type Reader struct {
 }
 
 // NewReader opens a file in the encoding of its byte-order mark, or else in the one that is named.
-func NewReader(src record.Source, encodingName string, at Place) (*Reader, error) {
+func NewReader(src record.Source, encodingName string, at Location) (*Reader, error) {
 	head, err := Head(src, readerBytes)
 	if err != nil {
 		return nil, err
@@ -118,21 +118,21 @@ func (r *Reader) Until(text, end []byte) (_ []byte, found bool, err error) {
 	}
 }
 
-// Past returns the place after some text that starts at At.
-func (r *Reader) Past(text []byte) Place {
-	return Place{r.At.Lines + int64(bytes.Count(text, r.Break())), r.At.Offset + int64(len(text))}
+// Past returns the location after some text that starts at At.
+func (r *Reader) Past(text []byte) Location {
+	return Location{r.At.Lines + int64(bytes.Count(text, r.Break())), r.At.Offset + int64(len(text))}
 }
 
 // Pass moves At past some text that has been read.
 func (r *Reader) Pass(text []byte) { r.At = r.Past(text) }
 
-// Locate returns a place's line, from 1, and its offset in the file.
-func (r *Reader) Locate(at Place) (line, offset int64) {
+// Locate returns a location's line, from 1, and its offset in the file.
+func (r *Reader) Locate(at Location) (line, offset int64) {
 	return at.Lines + 1, r.locator.FileOffset(at.Offset)
 }
 
 // Faultf describes a fault in the file.
-func (r *Reader) Faultf(at Place, format string, args ...any) *record.Error {
+func (r *Reader) Faultf(at Location, format string, args ...any) *record.Error {
 	line, offset := r.Locate(at)
 	return &record.Error{Line: line, Offset: offset, Cause: fmt.Sprintf(format, args...)}
 }
@@ -151,13 +151,13 @@ func (r *Reader) CheckUTF8(text []byte) error {
 	}
 }
 
-// Close releases the file.
+// Close closes the file.
 func (r *Reader) Close() error { return errors.Join(r.file.Close(), r.locator.Close()) }
 
 // Sample returns up to n bytes of the start of a file's text, to tell its format by. A fault in
 // the file only ends the sample: reading the file finds it again.
 func Sample(src record.Source, encodingName string, n int64) (text []byte, err error) {
-	r, err := NewReader(src, encodingName, Place{})
+	r, err := NewReader(src, encodingName, Location{})
 	if err == nil {
 		defer r.Close()
 		text, err = io.ReadAll(io.LimitReader(r, n))

@@ -30,8 +30,8 @@ type documentState struct {
 }
 
 type finding struct {
-	At   input.Place `json:"at"`
-	Text string      `json:"text"`
+	At   input.Location `json:"at"`
+	Text string         `json:"text"`
 }
 
 // documentScanner reads format json. The elements of the flow's arrays are records, and all
@@ -139,7 +139,7 @@ func (s *documentScanner) finish() error {
 		return io.EOF
 	}
 	if stated == nil {
-		return s.file.Faultf(input.Place{}, "the document has no count at %q: correct the file, or the flow's count", s.count)
+		return s.file.Faultf(input.Location{}, "the document has no count at %q: correct the file, or the flow's count", s.count)
 	}
 	if n, err := strconv.ParseInt(stated.Text, 10, 64); err != nil || n != s.Records {
 		return s.file.Faultf(stated.At, "the count at %q says %.40q, but the number of records is %d: ask the sender for the right file", s.count, stated.Text, s.Records)

@@ -18,13 +18,13 @@ type scanner struct {
 	state
 	file  *input.Reader
 	event record.Event
-	began input.Place // of the latest record
+	began input.Location // of the latest record
 }
 
 // state is all that a scanner remembers. Its JSON is the checkpoint, a stored format.
 type state struct {
-	At      input.Place `json:"at"`
-	Records int64       `json:"records"`
+	At      input.Location `json:"at"`
+	Records int64          `json:"records"`
 	documentState
 }
 

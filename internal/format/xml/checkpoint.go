@@ -45,7 +45,7 @@ type progress struct {
 type checkpoint struct {
 	Version int `json:"version"`
 	progress
-	At       place          `json:"at"`
+	At       location       `json:"at"`
 	Phase    phase          `json:"phase"`
 	Section  section        `json:"section,omitempty"`
 	Open     []string       `json:"open,omitempty"`

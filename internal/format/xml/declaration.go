@@ -42,7 +42,7 @@ type opening struct {
 // readOpening finds a file's encoding as XML's appendix F does. charset is a media type's, or
 // empty: it holds where neither a byte-order mark nor the declaration names an encoding.
 func readOpening(head []byte, charset string) (opening, error) {
-	start := place{Line: 1}
+	start := location{Line: 1}
 	var o opening
 	text, marked := head, false
 	switch first := string(head[:min(len(head), 4)]); {
@@ -108,7 +108,7 @@ func (o *opening) assume(charset string, marked bool) error {
 	}
 	enc, err := input.Encoding(charset)
 	if err != nil {
-		return place{Line: 1}.fault("the media type names an %v", err)
+		return location{Line: 1}.fault("the media type names an %v", err)
 	}
 	if enc != nil && !isUTF16(enc) {
 		o.encoding = charset
@@ -152,8 +152,8 @@ func isUTF16(enc encoding.Encoding) bool {
 	return strings.Contains(encoded, "\x00")
 }
 
-// newLexer reads a file from a place in it.
-func newLexer(src record.Source, label string, from place, size sizes) (*lexer, error) {
+// newLexer reads a file from a location in it.
+func newLexer(src record.Source, label string, from location, size sizes) (*lexer, error) {
 	enc, err := input.Encoding(label)
 	if err != nil {
 		return nil, err
@@ -185,7 +185,7 @@ func openLexer(src record.Source, size sizes) (*lexer, opening, error) {
 
 // lexer reads the file that has this opening.
 func (o opening) lexer(src record.Source, size sizes) (*lexer, error) {
-	l, err := newLexer(src, o.encoding, place{Line: 1}, size)
+	l, err := newLexer(src, o.encoding, location{Line: 1}, size)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 func (l *lexer) checkRest() error {
 	for {
 		l.skimAll()
-		l.release()
+		l.consume()
 		if _, err := l.next(); err == io.EOF { //nolint:errorlint // a wrapped EOF is the source's failure
 			return nil
 		} else if err != nil {
@@ -36,7 +36,7 @@ func lexDocument(document io.Reader, charset string) (*lexer, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.release()
+	l.consume()
 	return l, nil
 }
 
@@ -65,10 +65,10 @@ func (b *body) Read(p []byte) (int, error) {
 		if l.skimAll(); len(l.held()) == 0 {
 			var tok token
 			if tok, b.err = l.next(); tok == doctype || tok == text && l.depth == 0 {
-				l.release()
+				l.consume()
 			}
 		}
-		b.unread = l.release()
+		b.unread = l.consume()
 	}
 	n := copy(p, b.unread)
 	b.unread = b.unread[n:]

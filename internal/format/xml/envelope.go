@@ -87,7 +87,7 @@ func (s *scanner) addEnvelope(tok token) error {
 	}
 	switch {
 	case e.dropping > 0:
-		if l.release(); l.depth < e.dropping {
+		if l.consume(); l.depth < e.dropping {
 			e.dropping = 0
 		}
 		return nil
@@ -103,7 +103,7 @@ func (s *scanner) addEnvelope(tok token) error {
 			return err
 		}
 		s.giveRest()
-		s.emit(record.Close, l.release())
+		s.emit(record.Close, l.consume())
 		return nil
 	case tok == endTag:
 		s.watchTotals(tok)
@@ -170,7 +170,7 @@ func (s *scanner) keepHeld() error {
 			"what is outside the records is larger than the envelope's limit of %d MiB, here in %q: every message would carry it, so name the part to leave out in drop",
 			record.MaxEnvelopeBytes>>20, l.path(min(l.depth, e.opened+maxHintDepth)))
 	}
-	if held := l.release(); e.overflow == nil {
+	if held := l.consume(); e.overflow == nil {
 		e.pending = append(e.pending, held...)
 	} else if s.Records > 0 {
 		return e.overflow

@@ -102,7 +102,7 @@ func (o *outline) walk(src record.Source, v visitor) error {
 			_, err = l.restart(opening.encoding)
 		}
 		var tok token
-		if l.release(); err == nil {
+		if l.consume(); err == nil {
 			tok, err = l.next()
 		}
 		if err == io.EOF { //nolint:errorlint // a wrapped EOF is the source's failure

@@ -74,7 +74,7 @@ func (s *scanner) readRecord(kind int) error {
 		return err
 	}
 	s.LastType = kind
-	event.Bytes = l.release()
+	event.Bytes = l.consume()
 	if s.alone && event.Kind == record.Record {
 		s.current.alone.Write(event.Bytes[afterName:])
 		event.Bytes = s.current.alone.Bytes()

@@ -59,7 +59,7 @@ func (l *lexer) restart(encoding string) (declaration string, err error) {
 	}
 	for {
 		l.start = l.pos
-		l.release()
+		l.consume()
 		rest, err := l.peek(maxDeclarationBytes)
 		switch {
 		case err != nil:
@@ -104,7 +104,7 @@ func (l *lexer) redeclare(text []byte, encoding string) (string, error) {
 	}
 	l.pos += len(parts[0])
 	l.start, l.phase = l.pos, beforeDoctype
-	l.release()
+	l.consume()
 	return declarationIn("UTF-8", parts), nil
 }
 

@@ -67,7 +67,7 @@ func (s *scanner) begin(src record.Source, size sizes) error {
 	}
 	s.lex, s.Encoding, s.Dropped = lex, opening.encoding, make([]bool, len(s.drop))
 	if !s.whole || opening.encoding != "" || s.encodes {
-		lex.release()
+		lex.consume()
 		s.envelope.pending = []byte(opening.declaration)
 	}
 	return nil

@@ -22,7 +22,7 @@ type sibling struct {
 
 // traits are what tells a record of another kind from a header.
 type traits struct {
-	at         place
+	at         location
 	key        keySign
 	structured bool // it has attributes or children
 }

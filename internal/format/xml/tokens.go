@@ -53,7 +53,7 @@ func (t *Tokens) Next() (_ Token, err error) {
 				return 0, err
 			}
 		}
-		l.release()
+		l.consume()
 		switch t.last, err = l.next(); {
 		case err != nil:
 			return 0, err

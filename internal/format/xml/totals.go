@@ -22,8 +22,8 @@ func (s *scanner) watchTotals(tok token) {
 		if !p.matches(&l.elements) {
 			continue
 		}
-		place := l.locate(l.start)
-		at := record.Stated{Total: i, Start: inPending(l.pos), Path: l.path(l.depth) + "/" + p.attribute, Line: place.Line, Offset: place.Offset}
+		start := l.locate(l.start)
+		at := record.Stated{Total: i, Start: inPending(l.pos), Path: l.path(l.depth) + "/" + p.attribute, Line: start.Line, Offset: start.Offset}
 		if p.attribute == "" {
 			e.stating, e.statingDepth = at, l.depth
 		} else if a := p.findAttribute(l); a != nil {

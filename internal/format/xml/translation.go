@@ -13,7 +13,7 @@ import (
 // record, the translation stands at the end of that.
 type Translation interface {
 	io.ReadCloser
-	// Locate returns the place in the file that the latest read's XML was made from.
+	// Locate returns the location in the file that the latest read's XML was made from.
 	Locate() (line, offset int64)
 }
 
@@ -40,7 +40,7 @@ func NewTranslated(t Translation, frames []string, reading flow.Reading, checkpo
 	src := record.Source{Open: func(int64) (io.ReadCloser, error) { return t, nil }}
 	if checkpoint != nil {
 		err = s.restore(src, checkpoint, defaultSizes)
-	} else if s.lex, err = newLexer(src, "", place{Line: 1}, defaultSizes); err == nil {
+	} else if s.lex, err = newLexer(src, "", location{Line: 1}, defaultSizes); err == nil {
 		s.lex.phase, s.Dropped = rootSeen, make([]bool, len(s.drop))
 	}
 	if err != nil {
@@ -62,7 +62,7 @@ func (s *scanner) readMisfit() error {
 	if err := s.openScopes(false); err != nil {
 		return err
 	}
-	event := record.Event{Kind: record.Bad, Bytes: s.lex.release(), Amounts: slices.Clone(s.counts)}
+	event := record.Event{Kind: record.Bad, Bytes: s.lex.consume(), Amounts: slices.Clone(s.counts)}
 	for _, look := range s.types[0].lookups {
 		if look.addsUp() {
 			event.Amounts = append(event.Amounts, record.Amount{Total: look.total, Text: unknownAmount})

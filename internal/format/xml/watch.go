@@ -83,10 +83,10 @@ func (s *scanner) watchNumber(tok token) error {
 
 // statedCount is what a file says about how many records it has. Where each group states its own, they add up.
 type statedCount struct {
-	Total int64 `json:"total"`
-	Times int   `json:"times"`
-	At    place `json:"at"` // of the last
-	Value value `json:"value"`
+	Total int64    `json:"total"`
+	Times int      `json:"times"`
+	At    location `json:"at"` // of the last
+	Value value    `json:"value"`
 }
 
 func (s *scanner) watchCount(tok token) error {

@@ -20,14 +20,14 @@ func (s *scanner) advanceWhole() error {
 		return err
 	}
 	if s.Records > 0 {
-		s.emit(record.More, l.release())
+		s.emit(record.More, l.consume())
 		return err
 	}
 	event, fault := s.endRecord()
 	if fault != nil {
 		return fault
 	}
-	if event.Bytes = l.release(); len(s.envelope.pending) > 0 {
+	if event.Bytes = l.consume(); len(s.envelope.pending) > 0 {
 		event.Bytes = append(s.envelope.take(), event.Bytes...)
 	}
 	s.events, s.current = append(s.events, event), openRecord{}

@@ -27,14 +27,14 @@ const maxWindow = record.MaxRecordBytes + 64<<10
 
 var errWindowFull = errors.New("the window is full")
 
-// place is a position in a file.
-type place struct {
+// location is a position in a file.
+type location struct {
 	Line   int64 `json:"line"`
 	Offset int64 `json:"offset"` // in the file
 	Text   int64 `json:"text"`   // in the file's text as UTF-8
 }
 
-func (p place) fault(format string, args ...any) *record.Error {
+func (p location) fault(format string, args ...any) *record.Error {
 	return &record.Error{Line: p.Line, Offset: p.Offset, Cause: fmt.Sprintf(format, args...)}
 }
 
@@ -53,14 +53,14 @@ type window struct {
 	pos   int // of the next token
 
 	counted int
-	at      place // of buf[counted]
+	at      location // of buf[counted]
 }
 
 // held returns the bytes from the mark to the end of the last token.
 func (w *window) held() []byte { return w.buf[w.mark:w.pos] }
 
-// release lets go of the held bytes. They stay valid until the next fill.
-func (w *window) release() []byte {
+// consume lets go of the held bytes. They stay valid until the next fill.
+func (w *window) consume() []byte {
 	held := w.held()
 	w.mark = w.pos
 	return held
@@ -103,8 +103,8 @@ func (w *window) ended() bool {
 	return w.err == io.EOF //nolint:errorlint // a wrapped EOF is the source's failure
 }
 
-// locate returns the place in the user's file of buf[i], which is at or after the mark.
-func (w *window) locate(i int) place {
+// locate returns the location in the user's file of buf[i], which is at or after the mark.
+func (w *window) locate(i int) location {
 	at := w.position(i)
 	if w.translation != nil {
 		at.Line, at.Offset = w.translation.Locate()
@@ -113,12 +113,12 @@ func (w *window) locate(i int) place {
 }
 
 // position is locate for the XML itself, which may be a translation.
-func (w *window) position(i int) place {
+func (w *window) position(i int) location {
 	w.at, w.counted = w.after(w.at, w.buf[w.counted:w.mark]), w.mark
 	return w.after(w.at, w.buf[w.mark:i])
 }
 
-func (w *window) after(p place, text []byte) place {
+func (w *window) after(p location, text []byte) location {
 	p.Line += int64(countLineEnds(text))
 	p.Text += int64(len(text))
 	if w.encoder != nil {

@@ -52,7 +52,7 @@ func (p *Pool) Run(ctx context.Context, job Job, document outbound.Body, result 
 			return Answer{}, err
 		}
 		answer, err := w.run(ctx, job, document, result)
-		p.release(w)
+		p.putBack(w)
 		if !errors.Is(err, errNotReached) {
 			return answer, err
 		}
@@ -113,7 +113,7 @@ func (p *Pool) start(ctx context.Context) (*worker, error) {
 	return startWorker(p.python.Executable, lxml)
 }
 
-func (p *Pool) release(w *worker) {
+func (p *Pool) putBack(w *worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, kept := p.jobs[w]; kept {

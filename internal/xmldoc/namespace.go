@@ -29,8 +29,8 @@ func (n Namespace) String() string {
 	return n.handle.Value()
 }
 
-// scope holds the namespace declarations that are in force. Its zero value has only XML's own.
-type scope struct {
+// bindings hold the namespace declarations that are in force. The zero value has only XML's own.
+type bindings struct {
 	spaces map[string]Namespace
 	hidden []hiddenBinding
 	depth  int
@@ -43,35 +43,35 @@ type hiddenBinding struct {
 	depth  int
 }
 
-func (s *scope) enter() { s.depth++ }
+func (in *bindings) enter() { in.depth++ }
 
 // bind puts a declaration of the innermost element in force. The default namespace has the empty prefix.
-func (s *scope) bind(prefix string, space Namespace) {
-	if s.spaces == nil {
-		s.spaces = map[string]Namespace{}
+func (in *bindings) bind(prefix string, space Namespace) {
+	if in.spaces == nil {
+		in.spaces = map[string]Namespace{}
 	}
-	s.hidden = append(s.hidden, hiddenBinding{prefix, s.spaces[prefix], s.depth})
-	s.spaces[prefix] = space
+	in.hidden = append(in.hidden, hiddenBinding{prefix, in.spaces[prefix], in.depth})
+	in.spaces[prefix] = space
 }
 
-func (s *scope) leave() {
-	for n := len(s.hidden) - 1; n >= 0 && s.hidden[n].depth == s.depth; n-- {
-		if b := s.hidden[n]; b.space.IsZero() {
-			delete(s.spaces, b.prefix)
+func (in *bindings) leave() {
+	for n := len(in.hidden) - 1; n >= 0 && in.hidden[n].depth == in.depth; n-- {
+		if b := in.hidden[n]; b.space.IsZero() {
+			delete(in.spaces, b.prefix)
 		} else {
-			s.spaces[b.prefix] = b.space
+			in.spaces[b.prefix] = b.space
 		}
-		s.hidden = s.hidden[:n]
+		in.hidden = in.hidden[:n]
 	}
-	s.depth--
+	in.depth--
 }
 
-func (s *scope) lookup(prefix string) Namespace {
+func (in *bindings) lookup(prefix string) Namespace {
 	switch prefix {
 	case "xml":
 		return XMLNamespace
 	case "xmlns":
 		return XMLNSNamespace
 	}
-	return s.spaces[prefix]
+	return in.spaces[prefix]
 }
