@@ -6,7 +6,6 @@ import (
 
 	"github.com/debatch/debatch/internal/option"
 	"github.com/debatch/debatch/internal/step/files"
-	"github.com/debatch/debatch/internal/step/libxml"
 )
 
 // A node is an option.Setting.
@@ -31,7 +30,7 @@ func (n *node) Dir() string { return n.dir }
 
 func (n *node) XMLFiles() func(name string) ([]byte, error) {
 	set := files.NewSet(n.dir)
-	return func(name string) ([]byte, error) { return libxml.AddXML(set, set.Name(name)) }
+	return func(name string) ([]byte, error) { return set.Add(set.Name(name)) }
 }
 
 func (n *node) Errorf(format string, args ...any) error {

@@ -41,9 +41,6 @@ func (s *Set) Name(written string) string {
 	return path.Clean(strings.ReplaceAll(written, `\`, "/"))
 }
 
-// Outside is xsd's.
-var Outside = xsd.Outside
-
 // Add reads a file into the set. It becomes UTF-8, as xmldoc.Decode says.
 func (s *Set) Add(name string) ([]byte, error) {
 	if !fs.ValidPath(name) {

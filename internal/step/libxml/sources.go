@@ -51,6 +51,3 @@ func hideEntity(reference []byte) []byte {
 	}
 	return append([]byte("_"), reference[1:]...)
 }
-
-// AddXML is the set's Add.
-var AddXML = (*files.Set).Add

@@ -17,6 +17,7 @@ import (
 	"github.com/debatch/debatch/internal/format/tree"
 	"github.com/debatch/debatch/internal/step/files"
 	"github.com/debatch/debatch/internal/step/whole"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 // base is where the library is told that the config's folder is.
@@ -50,7 +51,7 @@ func (l *loader) Load(address string) (any, error) {
 		}
 	}
 	if !strings.HasPrefix(local, base) {
-		return nil, files.Outside(address)
+		return nil, xsd.Outside(address)
 	}
 	name := nameOf(local)
 	text, err := l.read(name)
@@ -71,7 +72,7 @@ func (l *loader) Load(address string) (any, error) {
 
 func compileJSON(name string, read func(name string) ([]byte, error)) (*jsonschema.Schema, error) {
 	if !fs.ValidPath(name) {
-		return nil, files.Outside(name)
+		return nil, xsd.Outside(name)
 	}
 	l := &loader{read: read, texts: map[string][]byte{}}
 	compiler := jsonschema.NewCompiler()
