@@ -6,16 +6,22 @@
 //	shard.Admit        the upload becomes a batch, and joins its flow's line
 //	shard.Shard        its records are grouped by key, and stored as chunks
 //	sequence.Dispatch  the batch gets its turn
-//	sequence.Number    each message is created, with a position in its convoy
-//	prepare.Page       the messages are divided into parts, and for each part:
+//	sequence.Number    each message is created, and its first delivery gets a position in a convoy
+//	prepare.Page       the deliveries are divided into parts, and for each part:
 //	  prepare.Assemble   chunks become documents
 //	  prepare.Process    the flow's steps run
 //	  deliver.Release    the queue gets an entry for each convoy that can move
-//	deliver.Deliver    the queue's consumer sends a convoy's messages, or hands them to their routes
+//	deliver.Deliver    the queue's consumer sends a convoy's deliveries, or copies them for their routes
 //	retire.Tally       the batch is closed, once all its messages are finished
 //
-// state.Batch.Task says which task is next for a batch. The sweep restarts any that was lost.
-// docs/design.md defines the words.
+// Three kinds of state.Delivery begin at deliver.Deliver: a route's copy, which runs the route's
+// steps there; a resend, from operator.Resend; and a notice, from lifecycle.Notify.
+//
+// Loop runs the tasks as the state machine does. state.Batch.Task says which is next for a batch,
+// and the sweep restarts any that was lost. docs/design.md defines the words.
+//
+// A comment "rule: NAME" marks a line that a guarantee rests on. The simulation finds the line by
+// that name, breaks it, and must catch the harm: see internal/testkit/sim/bugs_test.go.
 package engine
 
 import (
@@ -69,7 +75,7 @@ func (e *Engine) AdmitWith(ctx context.Context, upload port.Upload, items ...sta
 	return e.shard.Admit(ctx, upload, items...)
 }
 
-// Enqueue is Admit for a process that lacks the config. The batch gets its rules when it is read.
+// Enqueue is Admit for a process that lacks the config. The batch is queued, and gets its rules when it is read.
 func (e *Engine) Enqueue(ctx context.Context, upload port.Upload) (port.Job, error) {
 	return e.shard.Enqueue(ctx, upload)
 }
@@ -77,8 +83,8 @@ func (e *Engine) Enqueue(ctx context.Context, upload port.Upload) (port.Job, err
 // maxHops is how many tasks one execution runs before a new one takes over. Those of parts do not count.
 const maxHops = 100
 
-// Run runs the task that a job names, and returns the job that follows. A job that still says
-// FanOut has had its parts run.
+// Run runs the task that a job names, and returns the job that follows. For FanOut, the caller
+// must first give each of the job's parts to RunPart.
 func (e *Engine) Run(ctx context.Context, job port.Job) (port.Job, error) {
 	next, err := e.rescue.Job(ctx, job, func() (port.Job, error) { return e.run(ctx, job) })
 	if err != nil {

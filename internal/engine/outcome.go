@@ -8,7 +8,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
-// outcome says where a part's messages stand, for an execution's history to show.
+// outcome says where a part's deliveries stand, for an execution's history to show.
 func (e *Engine) outcome(deliveries []*state.Delivery) port.Outcome {
 	outcome := port.Outcome{States: map[string]int{}}
 	if len(deliveries) == 0 {

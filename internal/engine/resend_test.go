@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
+	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
 )
@@ -18,6 +20,16 @@ func sendAgain(t *testing.T, e *enginetest.Engine, id string) {
 	t.Helper()
 	_, err := operator.Operator{Env: e.Env}.Resend(t.Context(), id, onCall)
 	enginetest.Check(t, err)
+}
+
+func TestANoticeIsNoMessageToResend(t *testing.T) {
+	e := enginetest.New(t, twoRoutes)
+	notice := store.Delivery("notice-1").New()
+	notice.Notify(state.NoticeBody{ID: "notice-1", Flow: "orders"})
+	enginetest.Check(t, e.Env.WriteIfUnchanged(t.Context(), notice))
+	if _, err := (operator.Operator{Env: e.Env}).Resend(t.Context(), notice.ID, onCall); !errors.Is(err, operator.ErrUnknown) {
+		t.Errorf("got %v, want %v", err, operator.ErrUnknown)
+	}
 }
 
 func TestAResendSendsTheLastVersionThatWasDelivered(t *testing.T) {

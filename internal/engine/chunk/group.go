@@ -23,7 +23,7 @@ func newGroup(ctx context.Context, width int) *group {
 	return g
 }
 
-// do waits for a free place and starts task there. It returns the group's failure so far.
+// do starts task as soon as the group has room. It returns the group's failure so far.
 func (g *group) do(task func() error) error {
 	run := func() error {
 		if g.ctx.Err() != nil {

@@ -26,17 +26,17 @@ type consumer struct {
 	key    state.ConvoyKey
 	budget task.Budget
 	lease  state.Lease
-	// resumed is the position of a message that may have been passed over and then resumed.
+	// resumed is the position of a delivery that may have been passed over and then resumed.
 	resumed int64
-	// noSlot means that it got no slot at the destination.
+	// noSlot means that the last send or step found no slot, or no time, so the consumer must yield.
 	noSlot bool
 	// again is how soon there is more to do.
 	again time.Duration
-	// sent, if set, is a message that it has just delivered, and its convoy, which has yet to advance.
+	// sent, if set, has the delivery that was just sent, and its convoy, which has yet to advance.
 	sent *move
 }
 
-// Deliver drains the convoy that an entry names, for as long as its next message is ready.
+// Deliver sends the notice that an entry names, or drains its convoy for as long as the next delivery is ready.
 // If again is not zero, there is more to do after that long, and a timer says so too.
 func (s Stage) Deliver(ctx context.Context, entry port.Entry) (again time.Duration, err error) {
 	if entry.Notice != "" {
@@ -54,14 +54,14 @@ func (s Stage) Deliver(ctx context.Context, entry port.Entry) (again time.Durati
 			return err
 		})
 		switch {
-		case err != nil || next.send == nil:
-		case next.send.State == state.Assembled:
-			err = c.runSteps(ctx, next.send)
+		case err != nil || next.delivery == nil:
+		case next.delivery.State == state.Assembled:
+			err = c.runSteps(ctx, next.delivery)
 		default:
-			err = c.send(ctx, next.convoy, next.send)
+			err = c.send(ctx, next.convoy, next.delivery)
 		}
 		if err != nil {
-			c.releaseLease(context.WithoutCancel(ctx))
+			c.giveUpLease(context.WithoutCancel(ctx))
 			return 0, err
 		}
 		if next.stop {
@@ -70,19 +70,19 @@ func (s Stage) Deliver(ctx context.Context, entry port.Entry) (again time.Durati
 	}
 }
 
-// move is what a consumer does next: send a message or run its steps, stop, or else look again.
+// move is what a consumer does next: send a delivery or run its steps, stop, or else look again.
 type move struct {
-	convoy *state.Convoy
-	send   *state.Delivery
-	stop   bool
+	convoy   *state.Convoy
+	delivery *state.Delivery
+	stop     bool
 }
 
 // plan chooses the next move, and takes, keeps or gives up the lease to suit. A leased convoy
-// is in the due lane, so if this consumer dies, the sweep queues it for the messages that wait.
+// is in the due lane, so if this consumer dies, the sweep queues it for the deliveries that wait.
 func (c *consumer) plan(ctx context.Context, ch *task.Change) (move, error) {
 	if sent := c.sent; sent != nil {
 		c.sent = nil // the write checks it, and a second try reads afresh
-		return c.advance(ch, sent.convoy, sent.send), nil
+		return c.advance(ch, sent.convoy, sent.delivery), nil
 	}
 	convoy, err := store.Convoy(c.key).Get(ctx, c.Table)
 	if err != nil || !convoy.Exists() {
@@ -137,8 +137,8 @@ func (c *consumer) plan(ctx context.Context, ch *task.Change) (move, error) {
 
 func (c *consumer) scope() string { return state.Scope(c.key.Flow, c.key.Route) }
 
-// advance moves the convoy past its next message, and lets go of it if that was the last.
-// If the message is suspended, it is thereby passed over.
+// advance moves the convoy past its next delivery, and lets go of it if that was the last.
+// If the delivery is suspended, it is thereby passed over.
 func (c *consumer) advance(ch *task.Change, convoy *state.Convoy, d *state.Delivery) move {
 	if d != nil && d.State == state.Suspended {
 		// Writing it makes passing over conditional on its not having been resumed.
@@ -154,13 +154,13 @@ func (c *consumer) advance(ch *task.Change, convoy *state.Convoy, d *state.Deliv
 	return move{}
 }
 
-// prepareToSend takes the lease. It sends the message back to its steps if the config has gained
+// prepareToSend takes the lease. It puts the delivery back to its steps if the config has gained
 // one that it has not passed, and suspends it if too many consumers have died with it.
 func (c *consumer) prepareToSend(ctx context.Context, ch *task.Change, convoy *state.Convoy, d *state.Delivery) error {
 	predecessorDied := convoy.Lease.Token != "" && convoy.Lease.Token != c.lease.Token
 	if isLast(convoy, d) && convoy.Lane == "" {
-		// The convoy needs no lane: nothing waits behind this message, and the sweep finds the
-		// message itself, or its batch. See state.Convoy.MayLag.
+		// The convoy needs no lane: nothing waits behind this delivery, and the sweep finds the
+		// delivery itself, or its batch. See state.Convoy.MayLag.
 		convoy.Lease = c.lease
 		ch.Put(convoy)
 	} else {
@@ -183,12 +183,12 @@ func (c *consumer) prepareToSend(ctx context.Context, ch *task.Change, convoy *s
 	return nil
 }
 
-// isLast reports whether a message is its convoy's next, and has none behind it.
+// isLast reports whether a delivery is its convoy's next, and has none behind it.
 func isLast(convoy *state.Convoy, d *state.Delivery) bool {
 	return d.Position == convoy.Numbered && convoy.Numbered-convoy.Delivered == 1
 }
 
-// mayAdvancePast reports whether the convoy goes on without sending a message. nil has expired.
+// mayAdvancePast reports whether the convoy goes on without sending d, which is nil if it has expired.
 func (c *consumer) mayAdvancePast(d *state.Delivery) bool {
 	if d == nil || d.Finished() || d.State == state.Routed {
 		return true
@@ -199,7 +199,7 @@ func (c *consumer) mayAdvancePast(d *state.Delivery) bool {
 	return d.State == state.Suspended
 }
 
-// sendable reports whether a message may be sent now. If only a pause keeps it, it goes to that lane.
+// sendable reports whether a delivery may be sent now. If only a pause keeps it, it goes to that lane.
 func (c *consumer) sendable(ctx context.Context, ch *task.Change, d *state.Delivery) (bool, error) {
 	if d == nil || !d.WithConsumer() {
 		return false, nil
@@ -234,7 +234,7 @@ func (c *consumer) takeLease(ch *task.Change, convoy *state.Convoy) {
 	}
 }
 
-// letGo gives up the lease and stops. The convoy's next message, if any, asks for a consumer once it can be sent.
+// letGo gives up the lease and stops. The convoy's next delivery, if any, asks for a consumer once it can be sent.
 func (c *consumer) letGo(ch *task.Change, convoy *state.Convoy, lane port.Lane) move {
 	if convoy.Lane != lane || convoy.Lease.Token != "" {
 		convoy.Lease = state.Lease{}
@@ -247,8 +247,8 @@ func (c *consumer) letGo(ch *task.Change, convoy *state.Convoy, lane port.Lane) 
 	return move{stop: true}
 }
 
-// releaseLease gives up the lease after an error, so that the engine's retry need not wait it out.
-func (c *consumer) releaseLease(ctx context.Context) {
+// giveUpLease gives up the lease after an error, so that the engine's retry need not wait it out.
+func (c *consumer) giveUpLease(ctx context.Context) {
 	err := c.Update(ctx, func(ch *task.Change) error {
 		convoy, err := store.Convoy(c.key).Get(ctx, c.Table)
 		if err == nil && convoy.Lease.Token == c.lease.Token {

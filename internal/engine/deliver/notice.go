@@ -9,7 +9,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/task"
 )
 
-// sendNotice makes one attempt at a delivery that is in no convoy. Nothing waits for it, so it needs
+// sendNotice makes one attempt at a notice. A notice is in no convoy and has no order, so it needs
 // no lease. It is deleted once it is confirmed, or once its flow no longer asks for notices.
 func (s Stage) sendNotice(ctx context.Context, id string) (again time.Duration, err error) {
 	d, err := store.Delivery(id).Get(ctx, s.Table)
@@ -37,7 +37,7 @@ func (s Stage) sendNotice(ctx context.Context, id string) (again time.Duration, 
 		})
 	}
 	if known && f.Notify.Scheme == "" {
-		return 0, record(ctx, task.Attempt{}, nil)
+		return 0, record(ctx, task.Attempt{}, nil) // as if confirmed
 	}
 	called, err := s.attempt(ctx, s.Budget(ctx), task.NoticeCall(f, *d.Notice), nil, record)
 	if err == nil && !called {

@@ -1,5 +1,5 @@
 // Package deliver delivers each convoy in order.
-// It records a delivery after the send, so a crash may repeat a message but never skips one.
+// A delivery is marked as delivered only after the send, so a crash may repeat a message but never skips one.
 package deliver
 
 import (
@@ -21,12 +21,12 @@ type Stage struct {
 	RunSteps func(ctx context.Context, budget task.Budget, d *state.Delivery, maxWait time.Duration) error
 }
 
-// Release queues those of a part's ready messages that their convoys have reached. Later ones
+// Release queues those of a part's ready deliveries that their convoys have reached. Later ones
 // wait in the table, where the consumer finds them as it drains: that is the resequencer.
 // The queue hands each entry to Deliver.
 //
-// The messages are ready before the convoys are read, and the consumer advances a convoy before
-// it reads the next message, so at least one of the two sees the other.
+// The deliveries are ready before the convoys are read, and the consumer advances a convoy before
+// it reads the next delivery, so at least one of the two sees the other.
 func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Delivery, error) {
 	deliveries, err := store.PartWithMerged(ctx, s.Table, part)
 	if err != nil {
@@ -34,7 +34,7 @@ func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Delivery, 
 	}
 	var entries []port.Entry
 	var ready, finished []*state.Delivery
-	var refs []store.Ref[state.Convoy]
+	var keys []state.ConvoyKey
 	indexOf := map[state.ConvoyKey]int{}
 	for _, d := range deliveries {
 		if d.Merge != nil && d.Finished() {
@@ -49,12 +49,12 @@ func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Delivery, 
 		}
 		ready = append(ready, d)
 		if _, seen := indexOf[d.ConvoyKey()]; !seen {
-			indexOf[d.ConvoyKey()] = len(refs)
-			refs = append(refs, store.Convoy(d.ConvoyKey()))
+			indexOf[d.ConvoyKey()] = len(keys)
+			keys = append(keys, d.ConvoyKey())
 		}
 	}
 
-	convoys, err := store.GetAll(ctx, s.Table, refs)
+	convoys, err := store.GetEach(ctx, s.Table, keys, store.Convoy)
 	if err != nil {
 		return nil, err
 	}

@@ -13,15 +13,16 @@ import (
 	"github.com/debatch/debatch/internal/flow/condition"
 )
 
-// The causes for which a message is not routed.
+// The causes for which a delivery is not routed.
 const (
 	CauseNoRoute      = "no route takes it"
 	CauseCannotChoose = "its routes cannot be chosen"
 )
 
-// route chooses where a delivery goes. If that is to, it is sent itself. Otherwise one write puts a
-// copy at the end of each chosen route's convoy and advances this one, so every route gets the key's
-// order. Each of those convoys is queued, and Deliver runs again there, with that route as its to.
+// route chooses where a delivery goes. A flow's `to` is a route with no name, along which the
+// delivery itself is sent. For named routes, one write puts a copy at the end of each one's convoy
+// and advances this convoy, so every route gets the key's order. Deliver then runs on each of those
+// convoys, where c.flow has the route's steps, and its destination as `to`.
 func (c *consumer) route(ctx context.Context, ch *task.Change, convoy *state.Convoy, d *state.Delivery) (move, error) {
 	facts := d.ConditionFacts("")
 	if slices.ContainsFunc(c.flow.Routes, func(r flow.Route) bool { return strings.Contains(r.When, "source") }) {
@@ -43,7 +44,7 @@ func (c *consumer) route(ctx context.Context, ch *task.Change, convoy *state.Con
 		return move{}, nil
 	}
 	if routes[0] == "" {
-		return move{convoy: convoy, send: d}, nil // rule: send first
+		return move{convoy: convoy, delivery: d}, nil // rule: send first
 	}
 
 	for _, copied := range d.RouteTo(routes, state.Event{Time: ch.Now, Kind: state.EventRouted}) {

@@ -25,7 +25,7 @@ func (c *consumer) send(ctx context.Context, convoy *state.Convoy, d *state.Deli
 	}
 	routeCap := task.Cap{Flow: c.scope(), Name: "to", Limit: c.flow.Concurrency.To, Work: call.Timeout(), MaxWait: maxSlotWait}
 	called, err := c.attempt(ctx, c.budget, call, []task.Cap{routeCap}, func(ctx context.Context, attempt task.Attempt, fault error) error {
-		return c.record(ctx, convoy, d, attempt.Event, attempt.Failure, fault)
+		return c.record(ctx, convoy, d, attempt, fault)
 	})
 	c.noSlot = !called
 	return err
@@ -52,9 +52,9 @@ func (s Stage) attempt(ctx context.Context, budget task.Budget, call outbound.Ca
 // record stores the outcome of an attempt, unless the lease has passed to another consumer.
 // fault is the engine's own error.
 //
-// Marking a message delivered and advancing its convoy are one write, so that the next can go
+// Finishing a delivery and advancing its convoy are one write, so that the next delivery can go
 // at once. After the last, the convoy advances in the write that lets go of it, which saves a transaction.
-func (c *consumer) record(ctx context.Context, convoy *state.Convoy, d *state.Delivery, attempt state.Event, failure *outbound.Failure, fault error) error {
+func (c *consumer) record(ctx context.Context, convoy *state.Convoy, d *state.Delivery, attempt task.Attempt, fault error) error {
 	point, faults, first := d.Point(), d.Faults.Count, true
 	err := c.UpdateDelivery(ctx, d, func(ch *task.Change) (err error) {
 		if !first {
@@ -62,7 +62,7 @@ func (c *consumer) record(ctx context.Context, convoy *state.Convoy, d *state.De
 				return err
 			}
 		}
-		advanceLater := first && isLast(convoy, d) && fault == nil && failure == nil
+		advanceLater := first && isLast(convoy, d) && fault == nil && attempt.Failure == nil
 		first = false
 		if convoy.Lease.Token != c.lease.Token || d.Point() != point || d.Faults.Count != faults {
 			return nil
@@ -78,17 +78,17 @@ func (c *consumer) record(ctx context.Context, convoy *state.Convoy, d *state.De
 			ch.After(func() { c.DeliveryLog(d).Warn("cannot send a message", "error", fault) })
 			return lifecycle.DeliveryFailed(ctx, ch, d, fault)
 		}
-		if failure != nil { // rule: a failed call is no delivery
-			d.Fail(state.ToDestination, attempt, failure, c.flow.Policy(c.flow.To()).Retry, c.Jitter())
+		if attempt.Failure != nil { // rule: a failed call is no delivery
+			d.Fail(state.ToDestination, attempt.Event, attempt.Failure, c.flow.Policy(c.flow.To()).Retry, c.Jitter())
 			if d.State == state.Suspended {
 				lifecycle.DeliverySuspended(ch, d)
 			}
 			return nil
 		}
-		attempt.Kind = state.EventDelivered
-		d.Finish(state.Delivered, attempt)
+		attempt.Event.Kind = state.EventDelivered
+		d.Finish(state.Delivered, attempt.Event)
 		if advanceLater {
-			ch.After(func() { c.sent = &move{convoy: convoy, send: d} })
+			ch.After(func() { c.sent = &move{convoy: convoy, delivery: d} })
 		} else {
 			convoy.Delivered = max(convoy.Delivered, d.Position) // rule: advance afterwards
 		}

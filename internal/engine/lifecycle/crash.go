@@ -16,7 +16,7 @@ const CauseCrash = "it crashes debatch"
 
 const crashed = "debatch crashed: "
 
-// DeliveryCrashed notes a crash in a message's history or, if that has one, suspends the message.
+// DeliveryCrashed notes a crash in a delivery's history, and suspends the delivery if it is the second.
 func DeliveryCrashed(ctx context.Context, ch *task.Change, d *state.Delivery, cause string) error {
 	if !slices.Contains([]state.DeliveryState{state.Numbered, state.Assembled, state.Ready}, d.State) {
 		return nil

@@ -13,7 +13,7 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// AssignPosition gives a message its convoy's next position.
+// AssignPosition gives a delivery its convoy's next position.
 func AssignPosition(ch *task.Change, convoy *state.Convoy, d *state.Delivery) {
 	convoy.ConvoyKey = d.ConvoyKey()
 	convoy.Numbered++
@@ -26,7 +26,7 @@ func AssignPosition(ch *task.Change, convoy *state.Convoy, d *state.Delivery) {
 	}
 }
 
-// Enqueue stores a new delivery at the end of its convoy, and has that drained.
+// Enqueue stores a new copy at the end of its convoy, and queues the convoy for deliver.Deliver.
 func Enqueue(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	d.Row = store.Delivery(d.ID).Key
 	convoy, err := task.Get(ctx, ch, store.Convoy(d.ConvoyKey()))
@@ -39,7 +39,7 @@ func Enqueue(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	return nil
 }
 
-// LinkTo makes a new link to a message.
+// LinkTo makes a new link to a delivery.
 func LinkTo(ref store.Ref[state.Link], d *state.Delivery) *state.Link {
 	link := ref.New()
 	link.ID = d.ID
@@ -56,7 +56,7 @@ func ScheduleDelivery(ch *task.Change, convoy *state.Convoy) {
 	ch.Send(convoy.Entry())
 }
 
-// DeliverySuspended saves a message that has just been suspended, and tells of it.
+// DeliverySuspended saves a delivery that has just been suspended, and tells of it.
 func DeliverySuspended(ch *task.Change, d *state.Delivery) {
 	cause := d.Suspension.String()
 	Notify(ch, d, state.NoticeBody{
@@ -69,9 +69,9 @@ func DeliverySuspended(ch *task.Change, d *state.Delivery) {
 	})
 }
 
-// DeliveryFinished saves a message that has just been delivered or skipped, and tells whatever
-// waits for that: the message that it was routed from, or its batch. A merged message stays due
-// until its members know.
+// DeliveryFinished saves a delivery that has just been delivered or skipped, and tells whatever
+// waits for it: the parent of a route's copy, or else the batch, whose Tally runs again. A merged
+// message stays due until its members know the outcome.
 func DeliveryFinished(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	ch.Put(d)
 	if d.Purpose == state.ForRoute {
@@ -118,13 +118,13 @@ func routeFinished(ctx context.Context, ch *task.Change, copied *state.Delivery)
 	return DeliveryFinished(ctx, ch, d)
 }
 
-// Suspend stops a message before it is ready, and has its convoy's consumer look at it.
+// Suspend stops a delivery, and queues its convoy, whose consumer may pass over it.
 func Suspend(ctx context.Context, ch *task.Change, d *state.Delivery, why state.Suspension) error {
 	d.Suspend(why)
 	return SuspendedBeforeDelivery(ctx, ch, d)
 }
 
-// SuspendedBeforeDelivery is Suspend for a message that is already marked so.
+// SuspendedBeforeDelivery is Suspend for a delivery whose state is Suspended already.
 func SuspendedBeforeDelivery(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	DeliverySuspended(ch, d)
 	if d.Position == 0 {
@@ -137,7 +137,7 @@ func SuspendedBeforeDelivery(ctx context.Context, ch *task.Change, d *state.Deli
 	return err
 }
 
-// ReleasePaused queues the messages that the pause of a state.Scope was holding.
+// ReleasePaused queues the deliveries that the pause of a state.Scope was holding.
 func ReleasePaused(ctx context.Context, env *task.Env, scope string) error {
 	return env.EachRound(ctx, state.LanePaused(scope), port.Forever, func(items []state.Item) error {
 		return parallel.Each(items, env.Tuning.Width, func(item state.Item) error {
@@ -154,9 +154,9 @@ func ReleasePaused(ctx context.Context, env *task.Env, scope string) error {
 	})
 }
 
-// FollowSteps brings a message's steps into line with its flow's config, and reports whether
+// FollowSteps brings a delivery's steps into line with its flow's config, and reports whether
 // any is still to be run. If the two cannot be matched for sure, or checkFields finds fault, it
-// suspends the message. A resend has none left once another has been delivered, whose version it takes.
+// suspends the delivery. A resend has none left once another has been delivered, whose version it takes.
 func FollowSteps(ctx context.Context, ch *task.Change, f *flow.Flow, d *state.Delivery) (pending bool, err error) {
 	if err := FollowResends(ctx, ch, d); err != nil {
 		return false, err

@@ -25,8 +25,8 @@ func causeOf(err error) string {
 	return fmt.Sprintf("%.*s", maxCauseBytes, err)
 }
 
-// DeliveryFailed counts a task's error against a message, and sets the timer for the next try.
-// After too many it suspends the message.
+// DeliveryFailed counts a task's error against a delivery, and sets the timer for the next try.
+// After too many it suspends the delivery.
 func DeliveryFailed(ctx context.Context, ch *task.Change, d *state.Delivery, cause error) error {
 	patience := ch.Env.Tuning.ErrorPatience
 	d.Faults, d.Lease = d.Faults.Add(ch.Now, d.Point(), causeOf(cause)), state.Lease{}
@@ -40,7 +40,7 @@ func DeliveryFailed(ctx context.Context, ch *task.Change, d *state.Delivery, cau
 }
 
 // DeliveryRescued counts a try that follows one which was lost. A task that dies cannot count
-// itself, so this is stored before the work. After too many it suspends the message.
+// itself, so this is stored before the work. After too many it suspends the delivery.
 func DeliveryRescued(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	if ch.Env.Blameless {
 		return nil

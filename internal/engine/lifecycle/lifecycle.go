@@ -1,5 +1,5 @@
 // Package lifecycle holds the changes that more than one stage makes, each with all that it
-// entails for other items: a notice, a place in a list, or work that becomes due.
+// entails for other items: a notice, a link in a list, or work that becomes due.
 package lifecycle
 
 import (
@@ -20,7 +20,7 @@ func ScheduleExpiry(ch *task.Change, item state.Item, flowName string, closed ti
 	ch.Put(item)
 }
 
-// Notify stores a notice about an item that this change writes, if the flow wants notices.
+// Notify queues a notice for deliver.Deliver, if the flow wants notices. ch must write the item that it is about.
 func Notify(ch *task.Change, about state.Item, body state.NoticeBody) {
 	if f, _ := ch.Env.Flow(body.Flow); f.Notify.Scheme == "" {
 		return

@@ -10,17 +10,18 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// These bound the tries, in case a document or a batch's chunks are lost each time they are made.
+// A delivery's lost document is made again at most maxRebuilds times, and a batch's file is read
+// again for its lost chunks at most maxRereads times.
 const (
 	maxRebuilds = 3
 	maxRereads  = 10
 )
 
-// CauseDocumentLost is why a message is suspended when its document cannot be made again.
+// CauseDocumentLost is why a delivery is suspended when its document cannot be made again.
 const CauseDocumentLost = "its stored document is missing or damaged"
 
-// DocumentLost has a message assembled again, if that gives the document that it has lost.
-// What a step or an operator made cannot be had again, so that suspends the message.
+// DocumentLost has a delivery's lost document assembled again. A document that a step or an
+// operator made cannot be, so its delivery is suspended.
 func DocumentLost(ctx context.Context, ch *task.Change, d *state.Delivery, cause error) error {
 	if !d.Rebuildable() || d.Rebuilds == maxRebuilds {
 		detail := cause.Error() + ": resume it with a document of your own, or skip it"

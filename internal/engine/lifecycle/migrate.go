@@ -17,7 +17,7 @@ import (
 
 // This file has the part of migrating a delivery that needs more than its row: see state.Delivery.Migrate.
 
-// RecallSteps works out the steps of a message that has stored none from its history.
+// RecallSteps works out a delivery's steps from its history, if it has stored none.
 func RecallSteps(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	if d.Steps.Calls != nil {
 		return nil
@@ -29,8 +29,8 @@ func RecallSteps(ctx context.Context, ch *task.Change, d *state.Delivery) error 
 	return err
 }
 
-// compareOldRecords finds whether the records of an Unchecked message disagree about its way. It
-// reads the document as it was assembled. If that cannot be read, the message goes as it would have.
+// compareOldRecords finds whether the records of an Unchecked delivery disagree about its way. It
+// reads the document as it was assembled. If that cannot be read, the delivery goes as it would have.
 func compareOldRecords(ctx context.Context, env *task.Env, d *state.Delivery) error {
 	if !d.Unchecked || d.Purpose != state.First || d.Records == 1 || d.Repair != nil || d.Document == nil {
 		return nil
@@ -43,15 +43,15 @@ func compareOldRecords(ctx context.Context, env *task.Env, d *state.Delivery) er
 	reading := b.Reading()
 	chooser, err := condition.NewChooser(f.AllChoices(), reading.FieldNames())
 	if err != nil {
-		return nil // testing the condition suspends the message, and says why
+		return nil // testing the condition suspends the delivery, and says why
 	}
 	assembled := *d.Document
 	if assembled.Mapped {
 		assembled = state.Document{Name: d.DocumentName("")}
 	}
-	way := format.AsMessage(document.UncheckedSource(ctx, env.Objects, assembled), reading, d.Type, reading.OutputEncoding)
-	way.Reading.SetAside, way.Reading.Where, way.Reading.Outside = true, "", &flow.Outside{Key: d.Key, Fields: d.Fields}
-	scanner, err := format.Open(way.Source, way.Reading, nil)
+	input := format.AsMessage(document.UncheckedSource(ctx, env.Objects, assembled), reading, d.Type, reading.OutputEncoding)
+	input.Reading.SetAside, input.Reading.Where, input.Reading.Outside = true, "", &flow.Outside{Key: d.Key, Fields: d.Fields}
+	scanner, err := format.Open(input.Source, input.Reading, nil)
 	if err == nil {
 		first, own := d.ConditionFacts(b.Name()), d.ConditionFacts(b.Name())
 		own.Fields = maps.Clone(first.Fields)

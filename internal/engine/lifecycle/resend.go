@@ -11,18 +11,18 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// FollowResends gives a resend the last version of its message that was delivered, which another
-// resend has if that was repaired or ran steps. It is called when the resend is made, and again
-// before it is sent, since the other may have been ahead of it. A repair of its own stands.
+// FollowResends gives a resend the version of its message that was delivered last: an earlier
+// resend may have been repaired, or have run steps. It is called when the resend is made, and again
+// before the send, as the earlier one may have gone in between. A repaired resend keeps its repair.
 func FollowResends(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	if d.Resend == 0 || d.Revision > 0 || d.State != state.Ready {
 		return nil
 	}
-	first, err := store.Delivery(state.ResentID(d.ID, d.Resend)).Get(ctx, ch.Env.Table)
-	if err != nil || d.Resend == 1 && first.Resends <= 1 {
+	resent, err := store.Delivery(state.ResentID(d.ID, d.Resend)).Get(ctx, ch.Env.Table)
+	if err != nil || d.Resend == 1 && resent.Resends <= 1 {
 		return err
 	}
-	all, err := store.WithCopies(ctx, ch.Env.Table, []*state.Delivery{first})
+	all, err := store.WithCopies(ctx, ch.Env.Table, []*state.Delivery{resent})
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/debatch/debatch/internal/engine/task"
 )
 
-// Busy says why a message cannot be resumed or skipped at this moment, or returns "".
-// If it can, the change is made to fail should an attempt at the message begin meanwhile.
+// Busy says why a delivery cannot be resumed or skipped at this moment, or returns "".
+// If it can, the change is made to fail should an attempt at the delivery begin meanwhile.
 func Busy(ctx context.Context, ch *task.Change, d *state.Delivery) (why string, err error) {
 	const underWay = "an attempt is under way; try again in a moment"
 	if ch.Env.LeaseHeld(d.Lease) {
@@ -36,7 +36,7 @@ func Busy(ctx context.Context, ch *task.Change, d *state.Delivery) (why string, 
 	return "", nil
 }
 
-// Skip gives up on an unfinished message, whatever its state. If that cannot be done, it says why.
+// Skip gives up on an unfinished delivery, whatever its state. If that cannot be done, it says why.
 func Skip(ctx context.Context, ch *task.Change, d *state.Delivery, event state.Event) (refusal string, err error) {
 	if d.State == state.Routed {
 		return skipRoutes(ctx, ch, d, event)
@@ -66,7 +66,7 @@ func Skip(ctx context.Context, ch *task.Change, d *state.Delivery, event state.E
 	return "", DeliveryFinished(ctx, ch, d)
 }
 
-// skipRoutes skips a message's unfinished deliveries, the last of which finishes it.
+// skipRoutes skips a routed delivery's unfinished copies. Skipping the last one finishes the delivery.
 func skipRoutes(ctx context.Context, ch *task.Change, d *state.Delivery, event state.Event) (refusal string, err error) {
 	copies, err := store.Deliveries(ctx, ch.Env.Table, d.RouteIDs())
 	if err != nil {
@@ -95,7 +95,7 @@ func skipRoutes(ctx context.Context, ch *task.Change, d *state.Delivery, event s
 	return "", nil
 }
 
-// skipUndecodable replaces a message's row. Its batch's manifest tells its convoy, and how many
+// skipUndecodable replaces a delivery's row. Its batch's manifest tells its convoy, and how many
 // records count as skipped.
 func skipUndecodable(ctx context.Context, ch *task.Change, d *state.Delivery, event state.Event) (refusal string, err error) {
 	const unknown = "no batch's manifest tells what it held: restore its row from a backup"
@@ -106,13 +106,13 @@ func skipUndecodable(ctx context.Context, ch *task.Change, d *state.Delivery, ev
 	if b.Rules == nil {
 		return unknown, nil
 	}
-	entries, err := ch.Env.Chunks(b, b.Pass).Entries(ctx, d.Ordinal, d.Ordinal+1)
+	listed, err := ch.Env.Chunks(b, b.Pass).Entries(ctx, d.Ordinal, d.Ordinal+1)
 	if errors.Is(err, chunk.ErrMissing) {
 		return unknown, nil
 	} else if err != nil {
 		return "", err
 	}
-	d.Flow, d.Key, d.Records = b.Flow(), entries[0].Key, entries[0].Records
+	d.Flow, d.Key, d.Records = b.Flow(), listed[0].Key, listed[0].Records
 	d.Syntax, d.OneConvoy = b.Rules.Reading.Format, b.Rules.Ordering.OneConvoy
 	d.Undecoded, d.Salvaged, d.Watched, d.Events[0].Time = nil, true, true, ch.Now
 	d.Finish(state.Skipped, event)
@@ -142,7 +142,7 @@ func leaveMerge(ctx context.Context, ch *task.Change, member *state.Delivery) (r
 	return "", nil
 }
 
-// SkipAll skips those of some messages that are unfinished and can be skipped. It goes from
+// SkipAll skips those of some deliveries that are unfinished and can be skipped. It goes from
 // the last to the first, so that skipping one lets none go that is behind it.
 func SkipAll(ctx context.Context, env *task.Env, deliveries []*state.Delivery, event state.Event) error {
 	for _, d := range slices.Backward(deliveries) {

@@ -12,7 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/task"
 )
 
-// checkResumable refuses a message that is neither suspended nor being retried.
+// checkResumable refuses a delivery that is neither suspended nor being retried.
 func checkResumable(id string, d *state.Delivery) error {
 	switch {
 	case !d.Exists():
@@ -48,11 +48,11 @@ func (a decision) onMessage(ctx context.Context, id string, correction *state.Co
 	case err != nil || a.skips():
 		return err
 	default:
-		return a.resumeMessage(ctx, d, correction)
+		return a.resumeDelivery(ctx, d, correction)
 	}
 }
 
-// resumeRoutes resumes each of a message's deliveries that is suspended or failing.
+// resumeRoutes resumes each of a routed delivery's copies that is suspended or failing.
 func (a decision) resumeRoutes(ctx context.Context, d *state.Delivery) error {
 	copies, err := store.Deliveries(ctx, a.Table, d.RouteIDs())
 	if err != nil {
@@ -70,7 +70,7 @@ func (a decision) resumeRoutes(ctx context.Context, d *state.Delivery) error {
 	return nil
 }
 
-func (a decision) resumeMessage(ctx context.Context, d *state.Delivery, correction *state.Correction) error {
+func (a decision) resumeDelivery(ctx context.Context, d *state.Delivery, correction *state.Correction) error {
 	d.Resume(a.change.Now, a.change.Overdue, a.by, correction)
 	a.change.Put(d)
 	if d.WithConsumer() {
@@ -148,7 +148,7 @@ func (a decision) skipBatch(ctx context.Context, b *state.Batch) error {
 
 	b.Skip(a.change.Now, a.by)
 	if b.Number != nil {
-		// Its number is missing again, so that a corrected file can take its place.
+		// Its number is missing again, so that a corrected file can have it.
 		claim, err := store.Numbers(b.Flow()).Nth(*b.Number).Get(ctx, a.Table)
 		if err != nil {
 			return err
@@ -226,7 +226,7 @@ func (a decision) onNotice(ctx context.Context, id string) error {
 		a.change.Delete(notice)
 	default:
 		notice.History = state.History{} // nothing would delete its pages
-		return a.resumeMessage(ctx, notice, nil)
+		return a.resumeDelivery(ctx, notice, nil)
 	}
 	return nil
 }

@@ -30,13 +30,13 @@ type Operator struct{ *task.Env }
 
 const maxReasonBytes = 1000
 
-// Resume lets a message, batch, convoy or notice go on. A message goes on from its persistence
+// Resume lets a delivery, batch, convoy or notice go on. A delivery goes on from its persistence
 // point, at once even if it was waiting to be retried. A convoy ends with what it has.
 func (o Operator) Resume(ctx context.Context, id string, by state.Decision) error {
 	return o.decide(ctx, id, by, state.EventResumed)
 }
 
-// Skip gives up on any unfinished message, batch, convoy, notice or gap, so that what it holds up goes on.
+// Skip gives up on any unfinished delivery, batch, convoy, notice or gap, so that what it holds up goes on.
 func (o Operator) Skip(ctx context.Context, id string, by state.Decision) error {
 	err := o.decide(ctx, id, by, state.EventSkipped)
 	switch kind := state.KindOf(id); {
@@ -56,7 +56,7 @@ func (o Operator) Skip(ctx context.Context, id string, by state.Decision) error 
 
 var errNoOpenConvoy = errors.New("no convoy of that key is waiting to end; if a message holds it, name the message")
 
-// skipBacklog skips the messages that wait in a convoy.
+// skipBacklog skips the deliveries that wait in a convoy.
 func (o Operator) skipBacklog(ctx context.Context, id string, by state.Decision) error {
 	key, _ := state.ParseConvoyID(id)
 	convoy, err := store.Convoy(key).Get(ctx, o.Table)
@@ -69,7 +69,7 @@ func (o Operator) skipBacklog(ctx context.Context, id string, by state.Decision)
 	return o.skipBehind(ctx, convoy, convoy.Delivered, by)
 }
 
-// SkipWithBacklog is Skip, but for a message it first skips all that waits behind it in its convoy.
+// SkipWithBacklog is Skip, but for a delivery it first skips all that waits behind it in its convoy.
 func (o Operator) SkipWithBacklog(ctx context.Context, id string, by state.Decision) error {
 	if state.KindOf(id) != state.KindMessage {
 		return o.Skip(ctx, id, by)
@@ -90,7 +90,7 @@ func (o Operator) SkipWithBacklog(ctx context.Context, id string, by state.Decis
 	return o.Skip(ctx, id, by)
 }
 
-// skipBehind skips a convoy's unfinished messages after a position, the last first.
+// skipBehind skips a convoy's unfinished deliveries after a position, the last first.
 func (o Operator) skipBehind(ctx context.Context, convoy *state.Convoy, after int64, by state.Decision) (err error) {
 	for position := convoy.Numbered; err == nil && position > after; position-- {
 		var d *state.Delivery

@@ -10,12 +10,12 @@ import (
 	"github.com/debatch/debatch/internal/engine/store"
 )
 
-// maxResends keeps one message's deliveries few enough to be read together.
+// maxResends keeps one delivery's copies few enough to be read together.
 const maxResends = 100
 
-// Resend has a finished message delivered again, behind whatever its convoy holds, and returns the
-// new delivery's id. For a flow with routes, id is that of one route's delivery.
-// The last version that was delivered goes as it was. If none was, it first runs the steps that it had left.
+// Resend puts a copy of a finished delivery at the end of its convoy, and returns the copy's id.
+// For a message that went by routes, id is that of one route's copy. The last version that was
+// delivered goes as it was. If none was, the resend first runs the steps that were left.
 func (o Operator) Resend(ctx context.Context, id string, by state.Decision) (resend string, err error) {
 	var asked state.Event
 	err = o.apply(ctx, by, state.EventResent, func(a decision) error {
@@ -48,20 +48,20 @@ func (o Operator) Resend(ctx context.Context, id string, by state.Decision) (res
 			}
 		}
 		asked = a.event()
-		delivery := d.SendAgain(asked, o.Nonce())
-		resend = delivery.ID
+		copied := d.SendAgain(asked, o.Nonce())
+		resend = copied.ID
 		a.change.Put(d)
-		if err := lifecycle.Enqueue(ctx, a.change, delivery); err != nil {
+		if err := lifecycle.Enqueue(ctx, a.change, copied); err != nil {
 			return err
 		}
-		return lifecycle.FollowResends(ctx, a.change, delivery)
+		return lifecycle.FollowResends(ctx, a.change, copied)
 	})
 	return resend, err
 }
 
 func checkResendable(id string, d *state.Delivery) error {
 	switch {
-	case !d.Exists():
+	case !d.Exists() || d.Purpose == state.ForNotice:
 		return unknown(id)
 	case d.Resend > 0:
 		return notNow(id, "it is itself a resend: name "+d.Message.ID)
@@ -107,7 +107,7 @@ func (a decision) keepForResend(ctx context.Context, d *state.Delivery) (err err
 	}
 	switch {
 	case !merged.Exists():
-		return port.ErrConflict // its deliveries have gone before it
+		return port.ErrConflict // copies expire before their parent, so d is outdated
 	case merged.Undecoded != nil:
 		return notNow(merged.ID, state.CauseUndecodable)
 	case merged.Merge.Expired:

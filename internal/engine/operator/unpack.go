@@ -7,7 +7,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/store"
 )
 
-// Unpack returns the address of a message's document, which it first takes out of its pack if need be.
+// Unpack returns the address of a delivery's document, which it first takes out of its pack if need be.
 func (o Operator) Unpack(ctx context.Context, id string) (address string, err error) {
 	d, err := store.Delivery(id).Get(ctx, o.Table)
 	if err != nil || d.Document == nil {

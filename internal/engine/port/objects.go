@@ -38,10 +38,10 @@ type Upload struct {
 	// Version is S3's version id, or a file's size and modification time.
 	Version string `json:"version"`
 	Size    int64  `json:"size"`
-	// Token, if set, tells the upload from its flow's others, in place of its address and version.
+	// Token, if set, tells the upload from its flow's others, instead of its address and version.
 	// An embedded store then has its own copy, whose SHA-256 is the version.
 	Token string `json:"token,omitempty"`
-	// Time gives the batch its place in the flow's line.
+	// Time orders the batch in its flow's line.
 	Time time.Time `json:"time"`
 }
 

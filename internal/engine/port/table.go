@@ -57,7 +57,7 @@ type Range struct {
 	Limit     int // zero is no limit
 }
 
-// LaneEntry is an item's entry in a lane.
+// LaneEntry is an item as a lane lists it.
 type LaneEntry struct {
 	Key
 	At time.Time
@@ -72,7 +72,7 @@ type Table interface {
 	Range(ctx context.Context, r Range) iter.Seq2[Item, error]
 	// Write makes all the writes, to distinct keys, or none and returns ErrConflict.
 	Write(ctx context.Context, writes ...Write) error
-	// InLane gives a lane's entries up to and including until, or all if that is zero,
+	// InLane lists a lane's items up to and including until, or all if that is zero,
 	// earliest first. It may lag behind the table.
 	InLane(ctx context.Context, lane Lane, until time.Time) iter.Seq2[LaneEntry, error]
 

@@ -17,9 +17,10 @@ type Entry struct {
 	Flow  string `json:"flow,omitempty"`
 	Key   string `json:"key,omitempty"` // the convoy's key
 	Route string `json:"route,omitempty"`
-	// Position, if not zero, is a message that may have been passed over and resumed.
-	Position int64  `json:"position,omitempty"`
-	Notice   string `json:"notice,omitempty"`
+	// Position, if not zero, is that of a delivery that may have been passed over and resumed.
+	Position int64 `json:"position,omitempty"`
+	// Notice, if set, is the id of the notice to send. The entry then names no convoy.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Queue hands entries to a consumer, one at a time for each group. It never drops an
@@ -71,7 +72,7 @@ type Job struct {
 	// Through is where the batch's page that was fanned out ends.
 	Through int `json:"through,omitempty"`
 	Hops    int `json:"hops,omitempty"` // tasks run so far, which bounds the execution's history
-	// Rescue means that the sweep started it in place of work that was lost.
+	// Rescue means that the sweep started it to replace work that was lost.
 	Rescue bool `json:"rescue,omitempty"`
 	// Execution is where a workflow shows this job, if it does.
 	Execution string `json:"execution,omitempty"`
@@ -79,22 +80,22 @@ type Job struct {
 
 // Part is the work of one Map iteration: one order, or many small ones.
 type Part struct {
-	// The batch's messages from From up to, but not including, To.
+	// The first deliveries of the batch's messages, from From up to, but not including, To.
 	Batch string `json:"batch,omitempty"`
 	From  int    `json:"from,omitempty"`
 	To    int    `json:"to,omitempty"`
-	// Or these messages, by id.
+	// Or these deliveries, by id.
 	Messages []string `json:"messages,omitempty"`
-	// Key is that of its first message, for people to read.
+	// Key is that of its first delivery, for people to read.
 	Key    string `json:"key,omitempty"`
 	Rescue bool   `json:"rescue,omitempty"` // as in Job
 }
 
 // Outcome is what a task did with a part, for people to read.
 type Outcome struct {
-	// States counts the part's messages by the state that they are now in.
+	// States counts the part's deliveries by the state that they are now in.
 	States map[string]int `json:"states"`
-	// The rest tells of one message: the first that is suspended or failing, or else the first.
+	// The rest tells of one delivery: the first that is suspended or failing, or else the first.
 	Message  string `json:"message,omitempty"`
 	Key      string `json:"key,omitempty"`
 	Document string `json:"document,omitempty"`
@@ -122,7 +123,7 @@ type Workflow interface {
 	Start(ctx context.Context, job Job) error
 }
 
-// Clock is the engine's only source of time.
+// Clock is the engine's only way to tell the time.
 type Clock interface {
 	Now() time.Time
 	Sleep(ctx context.Context, d time.Duration) error

@@ -19,7 +19,7 @@ import (
 	"github.com/debatch/debatch/internal/format"
 )
 
-// Assemble stores the document of each of a part's messages that has none. It needs no lease:
+// Assemble stores the document of each of a part's deliveries that has none. It needs no lease:
 // every worker writes the same bytes.
 func (s Stage) Assemble(ctx context.Context, part port.Part) ([]*state.Delivery, error) {
 	budget := s.Budget(ctx)
@@ -41,7 +41,7 @@ func (s Stage) Assemble(ctx context.Context, part port.Part) ([]*state.Delivery,
 	return deliveries, cmp.Or(chunksErr, err)
 }
 
-// unassembledByBatch groups the messages that are still only chunks, each group in order.
+// unassembledByBatch groups the deliveries that are still only chunks, each group in order.
 func unassembledByBatch(deliveries []*state.Delivery) (groups [][]*state.Delivery) {
 	deliveries = slices.DeleteFunc(slices.Clone(deliveries), func(d *state.Delivery) bool {
 		return d.State != state.Numbered || d.Merge != nil
@@ -79,7 +79,7 @@ func (s Stage) assembleChunks(ctx context.Context, deliveries []*state.Delivery)
 // storeDocuments gives each big document an object of its own, and a large batch's small ones one pack.
 func (s Stage) storeDocuments(ctx context.Context, b *state.Batch, deliveries []*state.Delivery) error {
 	var ordinals []int
-	sharing := map[int][]*state.Delivery{} // the deliveries of one message may all have lost its document
+	sharing := map[int][]*state.Delivery{} // a message's copies share its document, and may all have lost it
 	for _, d := range deliveries {
 		ordinals, sharing[d.Ordinal] = append(ordinals, d.Ordinal), append(sharing[d.Ordinal], d)
 	}
@@ -96,18 +96,18 @@ func (s Stage) storeDocuments(ctx context.Context, b *state.Batch, deliveries []
 	var pack document.Pack
 	var packed sync.Map // of *state.Document, by ordinal
 	packs := b.Progress.Messages > s.Tuning.LargeBatch && len(ordinals) > 1
-	err := s.Chunks(b, b.Pass).Assemble(ctx, ordinals, func(entry chunk.Entry, write func(io.Writer) error) error {
-		name := sharing[entry.Ordinal][0].DocumentName("")
-		if packs && entry.Bytes <= document.MaxPackedBytes {
+	err := s.Chunks(b, b.Pass).Assemble(ctx, ordinals, func(listed chunk.Entry, write func(io.Writer) error) error {
+		name := sharing[listed.Ordinal][0].DocumentName("")
+		if packs && listed.Bytes <= document.MaxPackedBytes {
 			doc, err := pack.Add(name, write)
-			packed.Store(entry.Ordinal, doc)
+			packed.Store(listed.Ordinal, doc)
 			return err
 		}
 		doc, err := document.Put(ctx, s.Objects, name, write)
 		if err != nil {
 			return err
 		}
-		return give(entry.Ordinal, doc)
+		return give(listed.Ordinal, doc)
 	})
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (s Stage) storeDocuments(ctx context.Context, b *state.Batch, deliveries []
 	})
 }
 
-// assembled gives a message its document. One that was made again must be as it was.
+// assembled gives a delivery its document. One that was made again must be as it was.
 func (s Stage) assembled(ctx context.Context, ch *task.Change, d *state.Delivery, doc state.Document) error {
 	if d.State != state.Numbered {
 		return nil

@@ -96,7 +96,7 @@ func (s Stage) nextPage(ctx context.Context, b *state.Batch) (port.Job, error) {
 		most = 1 // so that each order can be seen in the execution
 	}
 	end := min(b.FannedOut+most*s.Tuning.PageParts, b.Progress.Messages)
-	entries, err := s.Chunks(b, b.Pass).Entries(ctx, b.FannedOut, end)
+	listed, err := s.Chunks(b, b.Pass).Entries(ctx, b.FannedOut, end)
 	if errors.Is(err, chunk.ErrMissing) {
 		return port.Job{Next: port.Done}, lifecycle.ManifestLost(ctx, s.Env, b)
 	}
@@ -106,20 +106,20 @@ func (s Stage) nextPage(ctx context.Context, b *state.Batch) (port.Job, error) {
 
 	job := b.Job()
 	job.Next = port.FanOut
-	for len(entries) > 0 && len(job.Parts) < s.Tuning.PageParts {
-		n := partLength(entries, most, s.Tuning.PartBytes)
-		job.Through = entries[0].Ordinal + n
-		job.Parts = append(job.Parts, port.Part{Batch: b.ID, From: entries[0].Ordinal, To: job.Through, Key: port.Label(entries[0].Key)})
-		entries = entries[n:]
+	for len(listed) > 0 && len(job.Parts) < s.Tuning.PageParts {
+		n := partLength(listed, most, s.Tuning.PartBytes)
+		job.Through = listed[0].Ordinal + n
+		job.Parts = append(job.Parts, port.Part{Batch: b.ID, From: listed[0].Ordinal, To: job.Through, Key: port.Label(listed[0].Key)})
+		listed = listed[n:]
 	}
 	return job, nil
 }
 
-// partLength is how many of the entries, at least one, make the next part.
-func partLength(entries []chunk.Entry, most int, mostBytes int64) int {
-	n, size := 1, entries[0].Bytes
-	for n < min(most, len(entries)) && size+entries[n].Bytes <= mostBytes {
-		size += entries[n].Bytes
+// partLength is how many of the listed messages, at least one, make the next part.
+func partLength(listed []chunk.Entry, most int, mostBytes int64) int {
+	n, size := 1, listed[0].Bytes
+	for n < min(most, len(listed)) && size+listed[n].Bytes <= mostBytes {
+		size += listed[n].Bytes
 		n++
 	}
 	return n

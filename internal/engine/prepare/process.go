@@ -15,7 +15,7 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// Process takes each of a part's messages through the steps that it has left, as far as one
+// Process takes each of a part's deliveries through the steps that it has left, as far as one
 // attempt at each gets it. One that has passed them all is Ready, for deliver.Release to queue.
 // The others have a timer or are due.
 func (s Stage) Process(ctx context.Context, part port.Part) ([]*state.Delivery, error) {
@@ -71,7 +71,7 @@ func (s Stage) hasNoSteps(ctx context.Context, part port.Part) (bool, error) {
 	return known && len(f.Steps) == 0, nil
 }
 
-// RunRouteSteps is Process for a route's delivery that its convoy has reached. It updates m in place.
+// RunRouteSteps is Process for a route's copy that its convoy has reached. It updates d.
 func (s Stage) RunRouteSteps(ctx context.Context, budget task.Budget, d *state.Delivery, maxWait time.Duration) error {
 	b, err := store.Batch(d.Batch).Get(ctx, s.Table)
 	if err != nil {
@@ -88,7 +88,7 @@ func (s Stage) runSteps(ctx context.Context, budget task.Budget, b *state.Batch,
 		Work: f.StepTime(f.Steps...), MaxWait: maxWait,
 	}
 	_, err := s.WithSlot(ctx, budget, limit, func(window task.Budget) error {
-		return (&stepper{Stage: s, flow: f, gone: gone, batch: b, m: d, window: window, maxWait: maxWait}).run(ctx)
+		return (&stepper{Stage: s, flow: f, gone: gone, batch: b, d: d, window: window, maxWait: maxWait}).run(ctx)
 	})
 	return err
 }
@@ -103,7 +103,7 @@ func (s Stage) batchesOf(ctx context.Context, deliveries []*state.Delivery) (bat
 	return batches, err
 }
 
-// callsAtOnce is how many of a flow's messages one task may work on at once, or zero for any
+// callsAtOnce is how many of a flow's deliveries one task may work on at once, or zero for any
 // number. Each call to a function takes from the account's concurrency, which may be only 10.
 func callsAtOnce(f *flow.Flow) int {
 	callsFunction := slices.ContainsFunc(f.StepEndpoints(), func(e *flow.Endpoint) bool { return e.Scheme == flow.Lambda })
@@ -117,7 +117,7 @@ func (s Stage) runnable(d *state.Delivery) bool {
 	return d.State == state.Assembled && d.Position > 0 && d.Wait(s.Now()) == 0 && !s.LeaseHeld(d.Lease)
 }
 
-// startRetries starts one execution for all the messages whose next attempt is soon.
+// startRetries starts one execution for all the deliveries whose next attempt is soon.
 func (s Stage) startRetries(ctx context.Context, deliveries []*state.Delivery) {
 	job := port.Job{Next: port.FanOut}
 	var waiting []*state.Delivery

@@ -15,14 +15,14 @@ import (
 	"github.com/debatch/debatch/internal/step"
 )
 
-// stepper takes one message through its steps. It works under the message's lease, and stores
+// stepper takes one delivery through its steps. It works under the delivery's lease, and stores
 // a persistence point after each step.
 type stepper struct {
 	Stage
 	flow   *flow.Flow
 	gone   *outbound.Failure // see task.Env.FlowOn
 	batch  *state.Batch
-	m      *state.Delivery
+	d      *state.Delivery
 	window task.Budget
 	lease  state.Lease
 	// maxWait is how long to wait for a slot at an endpoint.
@@ -32,13 +32,13 @@ type stepper struct {
 func (s *stepper) run(ctx context.Context) error {
 	s.lease = s.NewLease(s.window.Deadline)
 	defer s.EndLease(s.lease)
-	err := s.UpdateDelivery(ctx, s.m, func(ch *task.Change) error {
-		if !s.runnable(s.m) {
+	err := s.UpdateDelivery(ctx, s.d, func(ch *task.Change) error {
+		if !s.runnable(s.d) {
 			return nil
 		}
 		if s.gone != nil {
-			s.m.Fail("", state.Event{Time: ch.Now}, s.gone, s.flow.Retry, 0)
-			return lifecycle.SuspendedBeforeDelivery(ctx, ch, s.m)
+			s.d.Fail("", state.Event{Time: ch.Now}, s.gone, s.flow.Retry, 0)
+			return lifecycle.SuspendedBeforeDelivery(ctx, ch, s.d)
 		}
 		return s.goOn(ctx, ch)
 	})
@@ -48,7 +48,7 @@ func (s *stepper) run(ctx context.Context) error {
 			break
 		}
 		// An interruption now would turn confirmed calls into repeats.
-		err = s.UpdateDelivery(context.WithoutCancel(ctx), s.m, func(ch *task.Change) error { return s.record(context.WithoutCancel(ctx), ch, result) })
+		err = s.UpdateDelivery(context.WithoutCancel(ctx), s.d, func(ch *task.Change) error { return s.record(context.WithoutCancel(ctx), ch, result) })
 		if !document.IsLost(result.err) {
 			err = cmp.Or(result.err, err)
 		}
@@ -56,11 +56,11 @@ func (s *stepper) run(ctx context.Context) error {
 	return err
 }
 
-func (s *stepper) mine() bool { return s.m.Lease.Token == s.lease.Token }
+func (s *stepper) mine() bool { return s.d.Lease.Token == s.lease.Token }
 
-// goOn makes the message ready, or keeps its lease if there is time for its next step.
+// goOn makes the delivery ready, or keeps its lease if there is time for its next step.
 func (s *stepper) goOn(ctx context.Context, ch *task.Change) error {
-	d := s.m
+	d := s.d
 	d.Lease = state.Lease{}
 	d.MarkDue(ch.Overdue)
 	ch.Put(d)
@@ -79,7 +79,7 @@ func (s *stepper) goOn(ctx context.Context, ch *task.Change) error {
 
 type stepResult struct {
 	step     int           // from 0
-	calls    []int         // indexes in the message's Steps.Calls
+	calls    []int         // indexes in the delivery's Steps.Calls
 	history  []state.Event // of the calls that succeeded
 	document state.Document
 
@@ -91,15 +91,15 @@ type stepResult struct {
 	err        error
 	// noSlot means that an endpoint stayed at its cap, so no call was made.
 	noSlot bool
-	// abandoned means that the lease ran out within an atomic scope, which is now another worker's.
+	// abandoned means that the lease ran out between the calls of one step, which is now another worker's.
 	abandoned bool
 }
 
 // runStepUnderCaps takes a slot at each of the step's endpoints that has a cap. All are taken
-// before the first call, so that a scope is not left half done, and in order of name, so that
-// two scopes never wait for each other.
+// before the first call, so that a step is not left half done, and in order of name, so that
+// two steps never wait for each other.
 func (s *stepper) runStepUnderCaps(ctx context.Context) (result stepResult) {
-	result.step, result.calls = s.m.Steps.Next(s.flow.Steps)
+	result.step, result.calls = s.d.Steps.Next(s.flow.Steps)
 	work := s.flow.StepTime(s.flow.Steps[result.step])
 	var limits []task.Cap
 	for _, call := range s.flow.Steps[result.step] {
@@ -112,7 +112,7 @@ func (s *stepper) runStepUnderCaps(ctx context.Context) (result stepResult) {
 	result.noSlot = true
 	_, err := s.WithSlots(ctx, s.window, slices.Compact(limits), func(window task.Budget) error {
 		if limits == nil || window.Fits(work) {
-			result = s.runStep(ctx)
+			result = s.runStep(ctx, stepResult{step: result.step, calls: result.calls})
 		}
 		return nil
 	})
@@ -120,12 +120,11 @@ func (s *stepper) runStepUnderCaps(ctx context.Context) (result stepResult) {
 	return result
 }
 
-// runStep makes the calls of the message's next step. None of them counts unless all succeed.
-func (s *stepper) runStep(ctx context.Context) stepResult {
-	result := stepResult{document: *s.m.Document}
-	result.step, result.calls = s.m.Steps.Next(s.flow.Steps)
+// runStep makes the calls that result names, and completes it. None of them counts unless all succeed.
+func (s *stepper) runStep(ctx context.Context, result stepResult) stepResult {
+	d := s.d
+	result.document = *d.Document
 	configured := slices.Concat(s.flow.Steps...)
-	d := s.m
 	for _, i := range result.calls {
 		if !s.LeaseHeld(s.lease) {
 			return stepResult{abandoned: true}
@@ -153,7 +152,7 @@ func (s *stepper) runStep(ctx context.Context) stepResult {
 
 // record stores the outcome of a step, unless the lease has passed to another worker.
 func (s *stepper) record(ctx context.Context, ch *task.Change, result stepResult) error {
-	d := s.m
+	d := s.d
 	if !s.mine() || d.Steps.Calls[result.calls[0]].Done {
 		return nil
 	}

@@ -20,7 +20,7 @@ func Crash(ctx context.Context, env *task.Env, labels map[string]string, cause s
 			}
 			return lifecycle.BatchCrashed(ctx, ch, b, cause)
 		}
-		d, err := labelledMessage(ctx, env, labels)
+		d, err := labelledDelivery(ctx, env, labels)
 		if d == nil || err != nil {
 			return err
 		}
@@ -28,8 +28,8 @@ func Crash(ctx context.Context, env *task.Env, labels map[string]string, cause s
 	})
 }
 
-// labelledMessage finds, for a convoy, the message that its consumer had.
-func labelledMessage(ctx context.Context, env *task.Env, labels map[string]string) (*state.Delivery, error) {
+// labelledDelivery finds the delivery that the labels name, or that their convoy's consumer had.
+func labelledDelivery(ctx context.Context, env *task.Env, labels map[string]string) (*state.Delivery, error) {
 	if id := labels[task.LabelMessage]; id != "" {
 		return store.Delivery(id).Get(ctx, env.Table)
 	}

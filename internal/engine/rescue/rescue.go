@@ -1,5 +1,5 @@
 // Package rescue bounds the tries at work that can never succeed. It counts a task's errors
-// and deaths against the batch or messages that it worked on, which are in the end suspended.
+// and deaths against the batch or deliveries that it worked on, which are in the end suspended.
 package rescue
 
 import (
@@ -90,24 +90,24 @@ func (s Stage) batchFailed(ctx context.Context, ch *task.Change, b *state.Batch,
 	return nil
 }
 
-// Part runs a task that works on those of a part's messages that are in one state.
+// Part runs a task that works on those of a part's deliveries that are in one state.
 func (s Stage) Part(ctx context.Context, part port.Part, in state.DeliveryState, run func() error) error {
 	if part.Rescue {
-		err := s.updateMessages(ctx, part, in, func(ch *task.Change, d *state.Delivery) error { return lifecycle.DeliveryRescued(ctx, ch, d) })
+		err := s.updateDeliveries(ctx, part, in, func(ch *task.Change, d *state.Delivery) error { return lifecycle.DeliveryRescued(ctx, ch, d) })
 		if err != nil {
 			return err
 		}
 	}
 	if err := run(); err != nil {
 		return s.count(ctx, err, func(ctx context.Context) error {
-			return s.updateMessages(ctx, part, in, func(ch *task.Change, d *state.Delivery) error { return lifecycle.DeliveryFailed(ctx, ch, d, err) })
+			return s.updateDeliveries(ctx, part, in, func(ch *task.Change, d *state.Delivery) error { return lifecycle.DeliveryFailed(ctx, ch, d, err) })
 		})
 	}
 	if !part.Rescue {
 		return nil
 	}
-	// A message that has come no further is waiting for something, which is no fault.
-	return s.updateMessages(ctx, part, in, func(ch *task.Change, d *state.Delivery) error {
+	// A delivery that has come no further is waiting for something, which is no fault.
+	return s.updateDeliveries(ctx, part, in, func(ch *task.Change, d *state.Delivery) error {
 		if d.CurrentFaults().Count > 0 {
 			d.Faults = state.Faults{}
 			ch.Put(d)
@@ -116,8 +116,8 @@ func (s Stage) Part(ctx context.Context, part port.Part, in state.DeliveryState,
 	})
 }
 
-// updateMessages changes the messages that a task would work on now.
-func (s Stage) updateMessages(ctx context.Context, part port.Part, in state.DeliveryState, change func(*task.Change, *state.Delivery) error) error {
+// updateDeliveries changes the deliveries that a task would work on now.
+func (s Stage) updateDeliveries(ctx context.Context, part port.Part, in state.DeliveryState, change func(*task.Change, *state.Delivery) error) error {
 	deliveries, err := store.PartWithMerged(ctx, s.Table, part)
 	if err != nil {
 		return err

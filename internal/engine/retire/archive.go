@@ -9,20 +9,16 @@ import (
 	"github.com/debatch/debatch/internal/engine/task"
 )
 
-// An archive outlasts the batches that were made of it, since it is the one to release their upload.
+// An archive outlasts the batches that were made of it, since their upload may go when it expires.
 // One of them may stay for years, so the archive waits in no lane, and that batch wakes it.
 
-// awaitEntry reports whether any batch that was made of an archive is left. If so, it has the
+// awaitFiles reports whether any batch that was made of an archive is left. If so, it has the
 // archive wait for the last of them, which is mostly the last to expire.
-func (s Stage) awaitEntry(ctx context.Context, ch *task.Change, archive *state.Batch) (bool, error) {
-	entries := state.EntryIDs(archive.ID, archive.Files)
-	slices.Reverse(entries)
-	for ids := range slices.Chunk(entries, messagesPerRead) {
-		refs := make([]store.Ref[state.Batch], len(ids))
-		for i, id := range ids {
-			refs[i] = store.Batch(id)
-		}
-		batches, err := store.GetAll(ctx, s.Table, refs)
+func (s Stage) awaitFiles(ctx context.Context, ch *task.Change, archive *state.Batch) (bool, error) {
+	files := state.EntryIDs(archive.ID, archive.Files)
+	slices.Reverse(files)
+	for ids := range slices.Chunk(files, messagesPerRead) {
+		batches, err := store.GetEach(ctx, s.Table, ids, store.Batch)
 		if err != nil {
 			return false, err
 		}
@@ -37,11 +33,11 @@ func (s Stage) awaitEntry(ctx context.Context, ch *task.Change, archive *state.B
 }
 
 // wakeArchive is part of the change that deletes a batch.
-func (s Stage) wakeArchive(ctx context.Context, ch *task.Change, entry *state.Batch) error {
-	if !entry.HoldsArchive {
+func (s Stage) wakeArchive(ctx context.Context, ch *task.Change, file *state.Batch) error {
+	if !file.HoldsArchive {
 		return nil
 	}
-	archive, err := store.Batch(entry.Archive).Get(ctx, s.Table)
+	archive, err := store.Batch(file.Archive).Get(ctx, s.Table)
 	if err != nil || !archive.Exists() {
 		return err
 	}

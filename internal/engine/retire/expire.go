@@ -14,7 +14,7 @@ import (
 )
 
 // Expire removes the documents and history of a closed batch, or of the closed merged messages
-// in the job's parts, if the flow's keep, as it is today, has passed. The upload is only released.
+// in the job's parts, if the flow's keep, as it is today, has passed. It deletes no upload: see port.Inbox.
 func (s Stage) Expire(ctx context.Context, job port.Job) (port.Job, error) {
 	if job.Batch != "" {
 		return s.expireBatch(ctx, job)
@@ -57,7 +57,7 @@ func (s Stage) expireBatch(ctx context.Context, job port.Job) (port.Job, error) 
 			lifecycle.ScheduleExpiry(ch, b, b.Flow(), b.KeptSince())
 			return nil
 		}
-		if waits, err := s.awaitEntry(ctx, ch, b); waits || err != nil {
+		if waits, err := s.awaitFiles(ctx, ch, b); waits || err != nil {
 			return err
 		}
 		resending, err := s.resending(ctx, b)
@@ -249,16 +249,16 @@ func (s Stage) expireMerged(ctx context.Context, d *state.Delivery) error {
 	return s.removeWithCopies(ctx, d)
 }
 
-// removeWithCopies removes a message after its deliveries, which only it lists.
+// removeWithCopies removes a delivery's copies, and then the delivery, as nothing else lists them.
 func (s Stage) removeWithCopies(ctx context.Context, d *state.Delivery) error {
 	all, err := store.WithCopies(ctx, s.Table, []*state.Delivery{d})
 	for i := len(all) - 1; i >= 0 && err == nil; i-- {
-		err = s.removeMessage(ctx, all[i])
+		err = s.removeDelivery(ctx, all[i])
 	}
 	return err
 }
 
-func (s Stage) removeMessage(ctx context.Context, d *state.Delivery) error {
+func (s Stage) removeDelivery(ctx context.Context, d *state.Delivery) error {
 	if d.Pages > 0 {
 		if err := removeAll(ctx, s.Env, store.HistoryPages(d)); err != nil {
 			return err

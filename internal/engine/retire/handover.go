@@ -11,11 +11,11 @@ import (
 	"github.com/debatch/debatch/internal/engine/task"
 )
 
-// partsPerHandOver sets how many messages are handed over between two checkpoints.
+// partsPerHandOver sets how many deliveries are handed over between two checkpoints.
 const partsPerHandOver = 2
 
-// handOver puts a batch's unfinished messages that are in no lane into the due lane, if
-// the time has come. Nearly all are finished by then, and so never cost an index entry.
+// handOver puts a batch's unfinished deliveries that are in no lane into the due lane, if
+// the time has come. Nearly all are finished by then, and so never cost a write to the lanes' index.
 // It reports false if the task's time ran out first.
 func (s Stage) handOver(ctx context.Context, budget task.Budget, b *state.Batch, overdue bool) (done bool, err error) {
 	due := b.HandOver

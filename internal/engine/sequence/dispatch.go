@@ -1,5 +1,5 @@
 // Package sequence decides the order: batches take turns, and in its turn a batch gives each of
-// its messages a place in its convoy. This is the only serial part of a flow.
+// its messages a position in its convoy. This is the only serial part of a flow.
 package sequence
 
 import (
@@ -22,7 +22,7 @@ type Stage struct {
 	AdmitLost func(context.Context, []port.Upload) error
 }
 
-// Dispatch is the one place where a flow's turn and slots are given out. It moves batches on,
+// Dispatch alone gives out a flow's turn and slots. It moves batches on,
 // one write each, until none can move. A batch that must wait has nothing running: whatever
 // could end its wait dispatches again. The batch that gets the turn goes on to Number.
 //

@@ -16,7 +16,7 @@ import (
 )
 
 // Gather makes every move that the keys' gatherings can, one write each, and starts the
-// messages that this lets go on.
+// deliveries that this lets go on.
 func (s Stage) Gather(ctx context.Context, keys []state.ConvoyKey) error {
 	budget := s.Budget(ctx)
 	var mu sync.Mutex
@@ -83,11 +83,11 @@ func (r *gatherer) move(ctx context.Context, ch *task.Change) error {
 
 // head returns the first arrival that waits among the start messages, or among the others, or nil.
 func (r *gatherer) head(ctx context.Context, g *state.Gathering, starts bool) (*state.Link, error) {
-	place, waits := g.Head(starts)
+	nth, waits := g.Head(starts)
 	if !waits {
 		return nil, nil
 	}
-	link, err := store.Arrivals(r.key, starts).Nth(place).Get(ctx, r.Table)
+	link, err := store.Arrivals(r.key, starts).Nth(nth).Get(ctx, r.Table)
 	if err == nil && !link.Exists() {
 		err = port.ErrConflict // it has just been taken, or its write does not show yet
 	}
@@ -136,7 +136,7 @@ func (r *gatherer) take(ctx context.Context, ch *task.Change, g *state.Gathering
 	return r.assignPosition(ctx, ch, d, g.Open.ForcedEnd)
 }
 
-// assignPosition gives a message its position, already skipped if an operator has skipped its convoy.
+// assignPosition gives a delivery its position, already skipped if an operator has skipped its convoy.
 func (r *gatherer) assignPosition(ctx context.Context, ch *task.Change, d *state.Delivery, forced *state.ForcedEnd) error {
 	convoy, err := store.Convoy(r.key).Get(ctx, r.Table)
 	if err != nil {

@@ -25,9 +25,9 @@ const (
 	checkpointTime = time.Minute
 )
 
-// Number puts the messages of the batch that has the turn in their convoys, and then gives
-// the turn up; prepare.Page comes next. It needs no lease: a message is created once, by the write
-// that numbers it, and every worker takes a convoy's messages in the same order.
+// Number creates the first delivery of each message of the batch that has the turn, in its convoy,
+// and gives the turn up; prepare.Page comes next. It needs no lease: a delivery is created once,
+// by the write that numbers it, and every worker takes a convoy's messages in the same order.
 func (s Stage) Number(ctx context.Context, job port.Job) (port.Job, error) {
 	for budget := s.Budget(ctx); budget.Fits(checkpointTime); {
 		b, err := store.Batch(job.Batch).Get(ctx, s.Table)
@@ -60,11 +60,11 @@ func (s Stage) numberThrough(ctx context.Context, b *state.Batch, through int) e
 	if through == b.Numbered {
 		return nil
 	}
-	entries, err := s.Chunks(b, b.Pass).Entries(ctx, b.Numbered, through)
+	listed, err := s.Chunks(b, b.Pass).Entries(ctx, b.Numbered, through)
 	if err != nil {
 		return err
 	}
-	return parallel.Each(s.partitionByConvoy(b, entries), s.Tuning.Width, func(group []chunk.Entry) error {
+	return parallel.Each(partitionByConvoy(b, listed), s.Tuning.Width, func(group []chunk.Entry) error {
 		for run := range slices.Chunk(group, messagesPerWrite) {
 			if err := s.numberTogether(ctx, b, run); err != nil {
 				return err
@@ -74,31 +74,31 @@ func (s Stage) numberThrough(ctx context.Context, b *state.Batch, through int) e
 	})
 }
 
-// partitionByConvoy divides the manifest's entries into lists that share no convoy, and so can be numbered at once.
-func (s Stage) partitionByConvoy(b *state.Batch, entries []chunk.Entry) [][]chunk.Entry {
+// partitionByConvoy divides messages into groups that share no convoy, and so can be numbered at once.
+func partitionByConvoy(b *state.Batch, listed []chunk.Entry) [][]chunk.Entry {
 	if b.Rules.Ordering.OneConvoy {
-		return [][]chunk.Entry{entries}
+		return [][]chunk.Entry{listed}
 	}
 	var groups [][]chunk.Entry
 	groupOf := map[string]int{}
-	for _, entry := range entries {
-		group, seen := groupOf[entry.Key]
+	for _, m := range listed {
+		group, seen := groupOf[m.Key]
 		if !seen {
 			group = len(groupOf) / messagesPerWrite
-			groupOf[entry.Key] = group
+			groupOf[m.Key] = group
 		}
 		if group == len(groups) {
 			groups = append(groups, nil)
 		}
-		groups[group] = append(groups[group], entry)
+		groups[group] = append(groups[group], m)
 	}
 	return groups
 }
 
 func (s Stage) numberTogether(ctx context.Context, b *state.Batch, run []chunk.Entry) error {
 	var keys []state.ConvoyKey
-	for _, entry := range run {
-		if key := messageOf(b, entry).OwnConvoy(); !slices.Contains(keys, key) {
+	for _, m := range run {
+		if key := messageOf(b, m).OwnConvoy(); !slices.Contains(keys, key) {
 			keys = append(keys, key)
 		}
 	}
@@ -110,7 +110,7 @@ func (s Stage) numberTogether(ctx context.Context, b *state.Batch, run []chunk.E
 		return s.Gather(ctx, keys)
 	}
 	return s.Update(ctx, func(ch *task.Change) error {
-		convoys, err := getEach(ctx, s.Table, keys, store.Convoy)
+		convoys, err := store.GetEach(ctx, s.Table, keys, store.Convoy)
 		if err != nil {
 			return err
 		}
@@ -137,8 +137,8 @@ type numbering struct {
 func (s *numbering) unnumbered(ctx context.Context, ch *task.Change) (fresh []*state.Delivery, err error) {
 	b, run := s.batch, s.run
 	ids, deliveries := make([]string, len(run)), make([]*state.Delivery, len(run))
-	for i, entry := range run {
-		ids[i] = state.MessageID(b.ID, entry.Ordinal)
+	for i, m := range run {
+		ids[i] = state.MessageID(b.ID, m.Ordinal)
 		deliveries[i] = store.Delivery(ids[i]).New()
 	}
 	// The first try takes them all for absent. If one is not, the write fails.
@@ -161,17 +161,17 @@ func (s *numbering) unnumbered(ctx context.Context, ch *task.Change) (fresh []*s
 	return fresh, nil
 }
 
-func messageOf(b *state.Batch, entry chunk.Entry) state.Message {
+func messageOf(b *state.Batch, m chunk.Entry) state.Message {
 	return state.Message{
-		ID: state.MessageID(b.ID, entry.Ordinal), Flow: b.Flow(), Batch: b.ID, Ordinal: entry.Ordinal,
-		Key: entry.Key, Type: b.Rules.Reading.Types[entry.Type].Name, Syntax: b.Rules.Reading.Format,
-		Records: entry.Records, Bytes: entry.Bytes, Expect: entry.Expect, OneConvoy: b.Rules.Ordering.OneConvoy,
+		ID: state.MessageID(b.ID, m.Ordinal), Flow: b.Flow(), Batch: b.ID, Ordinal: m.Ordinal,
+		Key: m.Key, Type: b.Rules.Reading.Types[m.Type].Name, Syntax: b.Rules.Reading.Format,
+		Records: m.Records, Bytes: m.Bytes, Expect: m.Expect, OneConvoy: b.Rules.Ordering.OneConvoy,
 	}
 }
 
 // arrive queues messages at their gatherings, which decide which convoy each is in.
 func (s *numbering) arrive(ctx context.Context, ch *task.Change, keys []state.ConvoyKey) error {
-	gatherings, err := getEach(ctx, s.Table, keys, store.Gathering)
+	gatherings, err := store.GetEach(ctx, s.Table, keys, store.Gathering)
 	if err != nil {
 		return err
 	}
@@ -184,21 +184,13 @@ func (s *numbering) arrive(ctx context.Context, ch *task.Change, keys []state.Co
 		g := gatherings[slices.Index(keys, d.ConvoyKey())]
 		g.ConvoyKey = d.ConvoyKey()
 		isStart := rules.Start != "" && d.Type == rules.Start
-		place := g.Arrive(ch.Now, rules, isStart)
+		nth := g.Arrive(ch.Now, rules, isStart)
 		g.MarkDue(ch.Overdue)
-		link := lifecycle.LinkTo(store.Arrivals(g.ConvoyKey, isStart).Nth(place), d)
+		link := lifecycle.LinkTo(store.Arrivals(g.ConvoyKey, isStart).Nth(nth), d)
 		link.Number, link.Time = g.Arrived, ch.Now
 		ch.Put(g, d, link)
 	}
 	return nil
-}
-
-func getEach[T any](ctx context.Context, table port.Table, keys []state.ConvoyKey, at func(state.ConvoyKey) store.Ref[T]) ([]*T, error) {
-	refs := make([]store.Ref[T], len(keys))
-	for i, key := range keys {
-		refs[i] = at(key)
-	}
-	return store.GetAll(ctx, table, refs)
 }
 
 // checkpoint reports false if another worker got there first, and so is the one to go on.

@@ -18,7 +18,7 @@ import (
 // Stage is the shard stage.
 type Stage struct{ *task.Env }
 
-// Admit makes an upload a batch, with its place in its flow's line, and returns the job that
+// Admit makes an upload a batch in its flow's line, and returns the job that
 // moves it on. Admitting it again changes nothing. It writes no item that another upload does.
 // Any items given are stored in the same write as a new batch.
 func (s Stage) Admit(ctx context.Context, upload port.Upload, with ...state.Item) (port.Job, error) {
@@ -43,8 +43,8 @@ func (s Stage) Enqueue(ctx context.Context, upload port.Upload) (port.Job, error
 	})
 }
 
-// admitOnce lists an upload's batch and has place decide where it goes, unless there is one already.
-func (s Stage) admitOnce(ctx context.Context, upload port.Upload, place func(*task.Change, *state.Batch) error) (next port.Job, err error) {
+// admitOnce lists an upload's batch and has admit decide where it goes, unless there is one already.
+func (s Stage) admitOnce(ctx context.Context, upload port.Upload, admit func(*task.Change, *state.Batch) error) (next port.Job, err error) {
 	id := state.BatchID(upload)
 	err = s.Update(ctx, func(ch *task.Change) error {
 		b, err := store.Batch(id).Get(ctx, s.Table)
@@ -56,7 +56,7 @@ func (s Stage) admitOnce(ctx context.Context, upload port.Upload, place func(*ta
 			if err := list(ctx, ch, b); err != nil {
 				return err
 			}
-			if err := place(ch, b); err != nil {
+			if err := admit(ch, b); err != nil {
 				return err
 			}
 		}

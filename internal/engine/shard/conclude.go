@@ -103,7 +103,7 @@ func (p *pass) rejection(why state.Rejection) outcome {
 	}
 }
 
-// suspension keeps the batch's place in the line: the file may be good, and must not be overtaken.
+// suspension keeps the batch in the line: the file may be good, and must not be overtaken.
 func (p *pass) suspension(cause error) outcome {
 	return outcome{
 		firstPass: func(_ context.Context, ch *task.Change, b *state.Batch) error {
@@ -115,20 +115,20 @@ func (p *pass) suspension(cause error) outcome {
 	}
 }
 
-// sourceRetry is how long a file that cannot be read is tried, on top of the adapter's own retries.
-var sourceRetry = flow.Retry{For: time.Hour, Attempts: 4, Backoff: time.Second, MaxBackoff: time.Minute}
+// readRetry is how long a file that cannot be read is tried, on top of the adapter's own retries.
+var readRetry = flow.Retry{For: time.Hour, Attempts: 4, Backoff: time.Second, MaxBackoff: time.Minute}
 
-// fail ends or postpones a pass that met an error. sourceErr is set if reading the file failed.
-func (p *pass) fail(ctx context.Context, err, sourceErr error) (port.Job, error) {
+// fail ends or postpones a pass that met an error. readErr is set if reading the file failed.
+func (p *pass) fail(ctx context.Context, err, readErr error) (port.Job, error) {
 	var fault *record.Error
 	switch {
 	case ctx.Err() != nil:
-	case errors.Is(sourceErr, port.ErrNotFound):
-		return p.conclude(ctx, p.rejection(state.Rejection{Cause: state.CauseFileGone + ": " + sourceErr.Error()}))
+	case errors.Is(readErr, port.ErrNotFound):
+		return p.conclude(ctx, p.rejection(state.Rejection{Cause: state.CauseFileGone + ": " + readErr.Error()}))
 	case errors.As(err, &fault):
 		return p.conclude(ctx, p.rejection(state.Rejection{Line: fault.Line, Offset: fault.Offset, Cause: fault.Cause}))
-	case sourceErr != nil:
-		return p.retry(ctx, sourceErr)
+	case readErr != nil:
+		return p.retry(ctx, readErr)
 	}
 	return port.Job{}, err
 }
@@ -139,7 +139,7 @@ func (p *pass) retry(ctx context.Context, cause error) (port.Job, error) {
 		if b.Lease.Token != p.token {
 			return nil
 		}
-		at, again := b.Tries.Fail(ch.Now, &outbound.Failure{Cause: cause.Error(), Temporary: true}, sourceRetry, p.Jitter())
+		at, again := b.Tries.Fail(ch.Now, &outbound.Failure{Cause: cause.Error(), Temporary: true}, readRetry, p.Jitter())
 		giveUp = !again
 		if again {
 			b.Lease = state.Lease{}

@@ -42,7 +42,7 @@ func (s Stage) Shard(ctx context.Context, job port.Job) (port.Job, error) {
 		return next, nil
 	}
 	// Without the lease, the next try can go on at once.
-	if _, err := p.releaseLease(context.WithoutCancel(ctx)); err != nil {
+	if _, err := p.giveUpLease(context.WithoutCancel(ctx)); err != nil {
 		p.Log.Warn("cannot give up a lease; it will run out", "batch", p.id, "error", err)
 	}
 	return port.Job{}, fmt.Errorf("shard batch %s: %w", p.id, err)
@@ -52,24 +52,24 @@ func (p *pass) read(ctx context.Context, b *state.Batch) (port.Job, error) {
 	if b.Rules == nil {
 		return p.conclude(ctx, p.rejection(p.noFlow(b)))
 	}
-	source := &source{inbox: p.Inbox, upload: b.Upload}
-	result, done, err := p.Chunks(b, p.number).Shard(ctx, format.Unzip(source.record(ctx), b.Entry), b.Size(),
+	upload := &uploadReader{inbox: p.Inbox, upload: b.Upload}
+	result, done, err := p.Chunks(b, p.number).Shard(ctx, format.Unzip(upload.source(ctx), b.Entry), b.Size(),
 		b.Rules.Reading, b.PassProgress().Checkpoint, p.pace(ctx))
 	// Only a file that its format refuses is looked at as an archive, so no other pays for the look.
 	if _, refused := errors.AsType[*record.Error](err); refused && b.Entry == nil && b.Reread == nil {
-		entries, zipErr := format.Entries(source.record(ctx), b.Size(), b.Rules.Reading)
-		if entries != nil {
-			return p.unzip(ctx, entries)
+		files, zipErr := format.Entries(upload.source(ctx), b.Size(), b.Rules.Reading)
+		if files != nil {
+			return p.unzip(ctx, files)
 		}
 		err = cmp.Or(zipErr, err)
 	}
 	switch {
 	case err != nil:
-		return p.fail(ctx, err, source.failure())
+		return p.fail(ctx, err, upload.failure())
 	case done:
 		return p.conclude(ctx, p.seal(result))
 	default:
-		return p.releaseLease(ctx)
+		return p.giveUpLease(ctx)
 	}
 }
 
@@ -156,8 +156,8 @@ func (p *pass) pace(ctx context.Context) chunk.Pace {
 	}
 }
 
-// releaseLease gives up the lease, and returns the job that goes on from the checkpoint.
-func (p *pass) releaseLease(ctx context.Context) (port.Job, error) {
+// giveUpLease gives up the lease, and returns the job that goes on from the checkpoint.
+func (p *pass) giveUpLease(ctx context.Context) (port.Job, error) {
 	next := port.Job{Next: port.Done}
 	err := p.update(ctx, func(ch *task.Change, b *state.Batch) error {
 		if b.Lease.Token == p.token {

@@ -109,7 +109,7 @@ type Batch struct {
 	Numbered  int   `json:"numbered,omitempty"`
 	FannedOut int   `json:"fanned_out,omitempty"`
 	Tally     Tally `json:"settled,omitzero"`
-	// A new message is in no lane, which saves an index entry: the sweep finds it through its batch.
+	// A new delivery is in no lane, which saves a write to the lanes' index: the sweep finds it through its batch.
 	// At HandOver the batch puts those that are still unfinished in the due lane, and sets this to zero.
 	// HandedOver counts the messages, from the first, for which that is done.
 	HandOver   time.Time `json:"hand_over,omitzero"`
@@ -135,7 +135,7 @@ type Batch struct {
 	History
 }
 
-// Rejection says what is wrong with a file. Line is zero if the fault has no place in it.
+// Rejection says what is wrong with a file. Line is zero if the fault is on no one line.
 type Rejection struct {
 	Line   int64  `json:"line,omitempty"`
 	Offset int64  `json:"offset"`
@@ -230,7 +230,7 @@ func (b *Batch) Resume(now time.Time, by Decision) {
 	case b.Rereadable():
 		b.State, b.Rules, b.Progress, b.Warnings, b.SHA256, b.Screened = BatchQueued, nil, record.Progress{}, nil, "", false
 		b.Pass++
-		b.Dismissed = time.Time{} // rule: a dismissal is of one reading
+		b.Dismissed = time.Time{} // a dismissal holds only for the pass that the operator saw
 		if b.Archive == "" {
 			b.Entry = nil // the new rules may pass an archive through whole
 		}

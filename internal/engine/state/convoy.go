@@ -1,7 +1,7 @@
 package state
 
-// Convoy keeps the order of one convoy key's messages, through all its generations.
-// It never expires. Nothing marks it as held: a suspended next message is the hold.
+// Convoy keeps the order of one convoy key's deliveries, through all its generations.
+// It never expires. Nothing marks it as held: a suspended next delivery is the hold.
 type Convoy struct {
 	Meta
 	ConvoyKey
@@ -10,22 +10,22 @@ type Convoy struct {
 	// Delivered is the last position that was delivered or passed over.
 	Delivered int64 `json:"delivered"`
 	Lease     Lease `json:"lease,omitzero"`
-	// First is the message at position 1, if it has no link. Most keys never have a second.
+	// First is the delivery at position 1, if it has no link. Most keys never have a second.
 	First string `json:"first,omitempty"`
 	// A route's convoy counts the messages of its latest generation, so that they have no gaps.
 	Generation int64 `json:"generation,omitempty"`
 	Sequence   int64 `json:"sequence,omitempty"`
 }
 
-// Reaches reports whether a message is next, or was passed over.
+// Reaches reports whether a delivery is next, or was passed over.
 func (c *Convoy) Reaches(d *Delivery) bool { return d.Position > 0 && d.Position <= c.Delivered+1 }
 
-// MayLag reports whether the convoy was leased for its last message. It is then in no lane, and
-// the message is marked delivered one write before the convoy advances. If the consumer dies in
-// between, Delivered is one short until the next message asks for a consumer.
+// MayLag reports whether the convoy was leased for its last delivery. It is then in no lane, and
+// the delivery is marked delivered one write before the convoy advances. If the consumer dies in
+// between, Delivered is one short until the next delivery asks for a consumer.
 func (c *Convoy) MayLag() bool { return c.Lease.Token != "" && c.Lane == "" }
 
-// MayReach reports whether a message has to ask for a consumer itself.
+// MayReach reports whether a delivery has to ask for a consumer itself.
 func (c *Convoy) MayReach(d *Delivery) bool {
 	if c.MayLag() { // rule: a convoy that may lag holds nothing back
 		return true

@@ -4,13 +4,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Copies lists the deliveries that were made from one. Each has a position of its own in a convoy,
 // so routes and resends are ordered, retried and suspended as a first delivery is.
 type Copies struct {
-	// Routes are those that took it. A member of a merged message has the merged one's, and no copies.
+	// Routes are those that took the delivery. A member of a merged message has the merged one's, and no copies.
 	Routes  []RouteOutcome `json:"routes,omitempty"`
 	Resends int            `json:"resends,omitempty"`
 }
@@ -38,7 +37,8 @@ func (d *Delivery) RouteIDs() (ids []string) {
 // CopyIDs names every delivery whose parent it is.
 func (d *Delivery) CopyIDs() []string { return append(d.RouteIDs(), ResendIDs(d.ID, d.Resends)...) }
 
-// copy has no position yet. It keeps the nonce, so that what a resend or a repair sends along routes has new keys too.
+// copy returns a delivery with no position yet. It keeps the nonce, so that what a resend or a
+// repair sends along routes has new keys too.
 func (d *Delivery) copy(purpose Purpose, suffix string, event Event) *Delivery {
 	c := &Delivery{ID: CopyID(d.ID, suffix), Purpose: purpose, Parent: d.ID, Message: d.Message, Way: d.Way, Keys: Keys{Nonce: d.Nonce}}
 	c.Position = 0
@@ -48,6 +48,7 @@ func (d *Delivery) copy(purpose Purpose, suffix string, event Event) *Delivery {
 	return c
 }
 
+// takeContent gives d another delivery's version of the message.
 func (d *Delivery) takeContent(from *Delivery) {
 	d.Content = from.Content
 	if r := from.Repair; r != nil && (from.Route == "" || from.State == Delivered) {
@@ -117,10 +118,9 @@ func (d *Delivery) LastDelivered(resends []*Delivery) (last *Delivery) {
 		}
 		return ""
 	}
-	updated := func(c *Delivery) time.Time { return c.Latest().Time }
 	for _, c := range resends {
 		sent := c.State == Delivered || c.Routes != nil
-		if sent && c.Route == d.Route && routedVersion(c) == routedVersion(d) && (last == nil || !updated(c).Before(updated(last))) {
+		if sent && c.Route == d.Route && routedVersion(c) == routedVersion(d) && (last == nil || !c.Latest().Time.Before(last.Latest().Time)) {
 			last = c
 		}
 	}

@@ -13,7 +13,7 @@ type Purpose string
 // The purposes.
 const (
 	// First is the delivery that a message is created with. It has the message's id and row, is
-	// assembled, and passes the flow's own steps. With to, it is the message's only one.
+	// assembled, and passes the flow's own steps. In a flow with `to`, it is the message's only one.
 	First Purpose = "first"
 	// ForRoute is a copy of its parent, for one of the flow's named routes.
 	ForRoute Purpose = "route"
@@ -51,7 +51,7 @@ type Delivery struct {
 
 // Way says along which route a delivery goes, and where it is in its convoy there.
 type Way struct {
-	// Route is empty for the flow's to, and before the flow's routes are chosen.
+	// Route is empty for the flow's `to`, and before the flow's routes are chosen.
 	Route string `json:"route,omitempty"`
 	// Resend is the number of the resend that it is, or is a copy of.
 	Resend int `json:"resend,omitempty"`

@@ -59,7 +59,7 @@ func (f Faults) Suspension(now time.Time) Suspension {
 		"%d tries ended with no result, as when a task runs out of time or memory: look in the logs, then resume or skip", f.Count)}
 }
 
-// Point changes whenever the message comes further, or an endpoint answers for it.
+// Point changes whenever the delivery comes further, or an endpoint answers for it.
 func (d *Delivery) Point() string {
 	point := fmt.Sprint(d.State, " ", d.Step, " ", d.Tries.Failed)
 	if d.Merge != nil {
@@ -73,7 +73,7 @@ func (b *Batch) Point() string {
 	return fmt.Sprint(b.State, " ", b.Pass, b.Files, b.PassProgress().Checkpoint, b.Numbered, b.FannedOut, b.HandedOver, b.Tally.Messages, b.Tries.Failed)
 }
 
-// CurrentFaults are those since the message last came further.
+// CurrentFaults are those since the delivery last came further.
 func (d *Delivery) CurrentFaults() Faults { return d.Faults.at(d.Point()) }
 
 // CurrentFaults are those since the batch last came further.

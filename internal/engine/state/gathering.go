@@ -82,8 +82,8 @@ type Move struct {
 	Reason  string // for End
 }
 
-// Arrive counts a message that has come, and returns its place in its queue.
-func (g *Gathering) Arrive(now time.Time, rules flow.Ordering, isStart bool) (place int64) {
+// Arrive counts a message that has come, and returns its number in its queue, from 1.
+func (g *Gathering) Arrive(now time.Time, rules flow.Ordering, isStart bool) (nth int64) {
 	g.Rules, g.LastArrival = rules, now
 	g.Arrived++
 	if isStart {
@@ -93,8 +93,8 @@ func (g *Gathering) Arrive(now time.Time, rules flow.Ordering, isStart bool) (pl
 	return g.Arrived - g.StartsArrived
 }
 
-// Head is the place of the first message that waits in the queue of starts, or of the others.
-func (g *Gathering) Head(starts bool) (place int64, waits bool) {
+// Head is the number of the first message that waits in the queue of starts, or of the others.
+func (g *Gathering) Head(starts bool) (nth int64, waits bool) {
 	arrived, taken := g.StartsArrived, g.StartsTaken
 	if !starts {
 		arrived, taken = g.Arrived-arrived, g.Taken-taken

@@ -54,7 +54,7 @@ func ResendIDs(id string, n int) (ids []string) {
 	return ids
 }
 
-// ResentID is the id of the delivery that a resend, or its copy along a route, repeats.
+// ResentID is the id of the delivery that was resent, given that of a resend or of its copy along a route.
 func ResentID(id string, resend int) string {
 	resent, _, _ := strings.Cut(id+".", "."+strconv.Itoa(resend)+".")
 	return resent
@@ -163,7 +163,7 @@ type Kind string
 // The kinds.
 const (
 	KindBatch   Kind = "batch"
-	KindMessage Kind = "message"
+	KindMessage Kind = "message" // any of its deliveries
 	KindConvoy  Kind = "convoy"
 	KindGap     Kind = "gap"
 	KindNotice  Kind = "notice"

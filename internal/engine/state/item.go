@@ -27,10 +27,10 @@ const (
 	LaneSuspended port.Lane = "suspended"
 )
 
-// LanePaused holds the messages that only a pause keeps from being sent, for one Scope.
+// LanePaused holds the deliveries that only a pause keeps from being sent, for one Scope.
 func LanePaused(scope string) port.Lane { return port.Lane("paused/" + scope) }
 
-// LaneHeld holds a Scope's convoys whose next message is suspended, for on_failure: continue to find.
+// LaneHeld holds a Scope's convoys whose next delivery is suspended, for on_failure: continue to find.
 func LaneHeld(scope string) port.Lane { return port.Lane("held/" + scope) }
 
 // Item is anything stored in the table.
@@ -43,7 +43,7 @@ type Meta struct {
 	Version int64     `json:"-"`
 	Lane    port.Lane `json:"-"`
 	At      time.Time `json:"-"`
-	// Undecoded is the row of an Undecodable message. It is saved as it is, in LaneSuspended.
+	// Undecoded is the row of an Undecodable delivery. It is saved as it is, in LaneSuspended.
 	Undecoded *[]byte `json:"-"`
 	// Invalid says which rule a change has broken, so that the item must not be saved.
 	Invalid error `json:"-"`
@@ -78,13 +78,13 @@ type Lease struct {
 	Until time.Time `json:"until"`
 }
 
-// Link points to a batch or a message from an ordered list.
+// Link points to a batch or a delivery from an ordered list.
 type Link struct {
 	Meta
 	ID string `json:"id"`
 	// Key is the message's key, where the convoy's does not tell it.
 	Key string `json:"key,omitempty"`
-	// Number is the sender's number of a batch, or a message's place among a key's arrivals.
+	// Number is the sender's number of a batch, or a message's among a key's arrivals.
 	Number int64     `json:"number,omitempty"`
 	Time   time.Time `json:"time,omitzero"`
 }
@@ -114,7 +114,7 @@ type Delivering struct {
 	Records  int64     `json:"records"`
 }
 
-// Slot is one of the places that a cap on concurrent calls allows.
+// Slot lets one worker work under a cap on concurrent calls.
 type Slot struct {
 	Meta
 	Lease Lease `json:"lease,omitzero"`

@@ -35,7 +35,7 @@ func (d *Delivery) explainID() {
 	}
 }
 
-// StepsOfFormat1 works out the steps of a message that stored only how many it had finished.
+// StepsOfFormat1 works out the steps of a delivery that stored only how many it had finished.
 // Its history names the endpoints that it has called.
 func StepsOfFormat1(finished int, history []Event) (s Steps) {
 	called := map[int][]string{}
@@ -49,7 +49,7 @@ func StepsOfFormat1(finished int, history []Event) (s Steps) {
 		} else if e.Kind != EventStepDone {
 			called[e.Step][position] = e.Endpoint
 		}
-		// An atomic scope starts again after a failure.
+		// A step of several calls starts again after a failure.
 		position++
 		if e.Kind != EventCalled {
 			position = 0

@@ -43,7 +43,7 @@ func NoticeID(t NoticeType, about *Meta, now time.Time) string {
 	return noticePrefix + Digest(string(t), about.Row.Partition, about.Row.Sort, fmt.Sprint(about.Version, now.UnixNano()))
 }
 
-// Notify makes an empty item the delivery of a notice, which is written with the change that it tells of.
+// Notify makes an empty item a notice's delivery. It has no document, no position and no steps.
 func (d *Delivery) Notify(body NoticeBody) {
 	d.ID, d.Purpose = body.ID, ForNotice
 	d.Message = Message{ID: body.ID, Flow: body.Flow, Batch: body.Batch, Key: body.Key, Notice: &body}

@@ -10,7 +10,7 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// Repair is how a message differs from what its file gave, since an operator corrected its document.
+// Repair is how a delivery differs from what its file gave, since an operator corrected its document.
 type Repair struct {
 	// Records is how many the corrected document holds.
 	Records int64 `json:"records"`
@@ -18,7 +18,7 @@ type Repair struct {
 	NewFields bool `json:"new_fields,omitempty"`
 	// PassedWith has the fields that its steps went by, if it was corrected too late to pass them again.
 	PassedWith map[string]string `json:"passed_with,omitempty"`
-	// Found takes the place of its batch's.
+	// Found replaces its batch's.
 	Found json.RawMessage `json:"found,omitempty"`
 }
 
@@ -32,7 +32,7 @@ type Correction struct {
 	Nonce    string
 }
 
-// Holds is the number of records in the message's document. Records is the number that its file gave it.
+// Holds is the number of records in the delivery's document. Records is the number that its file gave it.
 func (d *Delivery) Holds() int64 {
 	if d.Repair != nil {
 		return d.Repair.Records
@@ -49,7 +49,7 @@ func (d *Delivery) Removed() int64 {
 	return removed
 }
 
-// ShareOutcome gives a member of a merged message the outcome of that, and its share of the removed records.
+// ShareOutcome gives a member of a merged message the merged message's outcome, and its share of the removed records.
 func (d *Delivery) ShareOutcome(merged *Delivery, removed int64, event Event) {
 	d.Routes = slices.Clone(merged.Routes)
 	for i := range d.Routes {
@@ -61,7 +61,7 @@ func (d *Delivery) ShareOutcome(merged *Delivery, removed int64, event Event) {
 	d.Finish(merged.State, event)
 }
 
-// Reading is how the message's document is read, until a step changes it. Its batch must have Rules.
+// Reading is how the delivery's document is read, until a step changes it. Its batch must have Rules.
 func (d *Delivery) Reading(b *Batch) flow.Reading {
 	reading := b.Reading()
 	if d.Repair != nil && d.Repair.Found != nil {

@@ -38,5 +38,5 @@ func EntryIDs(archive string, n int) []string {
 	return ids
 }
 
-// EntryID names the batch of one of an archive's files, by its place in name order, from 0.
+// EntryID names the batch of one of an archive's files, by its index in name order, from 0.
 func EntryID(archive string, index int) string { return Digest(archive, strconv.Itoa(index)) }

@@ -10,8 +10,8 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// Steps is what a message knows of its flow's steps: each call, by identity and not by
-// position, so that the config may change while the message is under way.
+// Steps is what a delivery knows of its flow's steps: each call, by identity and not by
+// position, so that the config may change while the delivery is under way.
 type Steps struct {
 	// Calls are those of the config as it was last seen, in its order.
 	Calls []StepCall `json:"calls,omitempty"`
@@ -19,7 +19,7 @@ type Steps struct {
 	Removed []StepCall `json:"removed,omitempty"`
 }
 
-// StepCall is one call of a step, for one message.
+// StepCall is one call of a step, for one delivery.
 type StepCall struct {
 	Name string `json:"name,omitempty"`
 	// Address is the endpoint as history shows it, and Digest stands for all that the config
@@ -40,15 +40,15 @@ func (c StepCall) String() string {
 	return c.Address
 }
 
-// CauseStepsChanged is why a message is suspended when its steps cannot be matched to the config's.
+// CauseStepsChanged is why a delivery is suspended when its steps cannot be matched to the config's.
 const CauseStepsChanged = "the flow's steps have changed"
 
 // Next returns the first step that has unfinished calls, from 0, and their indexes in Calls.
 // It returns no calls if all are finished. The steps must be those last given to Follow.
 func (s Steps) Next(steps []flow.Step) (step int, calls []int) {
 	index := 0
-	for step, scope := range steps {
-		for range scope {
+	for step := range steps {
+		for range steps[step] {
 			if !s.Calls[index].Done {
 				calls = append(calls, index)
 			}
@@ -61,7 +61,7 @@ func (s Steps) Next(steps []flow.Step) (step int, calls []int) {
 	return len(steps), nil
 }
 
-// Follow returns the message's steps under a config. No finished call is to be repeated, and
+// Follow returns the delivery's steps under a config. No finished call is to be repeated, and
 // every other is to be made. If that may not be what the operator means, doubt says why.
 func (s Steps) Follow(steps []flow.Step) (next Steps, doubt string) {
 	s = Steps{Calls: withoutSecrets(s.Calls), Removed: withoutSecrets(s.Removed)}
@@ -135,8 +135,8 @@ func doubtAbout(calls []StepCall, configured []flow.Call, added []int, gone []St
 
 // describe gives each call the key of its position, which it keeps unless another had it.
 func describe(steps []flow.Step) (calls []StepCall) {
-	for step, scope := range steps {
-		for i, call := range scope {
+	for step := range steps {
+		for i, call := range steps[step] {
 			calls = append(calls, StepCall{
 				Name: call.Name, Address: call.Endpoint.String(), Digest: digestOf(call), Key: positionKey(step+1, i+1),
 			})
@@ -200,7 +200,8 @@ func match(known, configured []StepCall) []int {
 					alike++
 				}
 			}
-			// Where fewer are left than were known, the last are taken, so that none is bypassed.
+			// If the config has lost some of several like calls, those that remain match the last
+			// known ones. Calls finish in order, so no unfinished call is taken for a finished one.
 			if len(candidates) > 0 {
 				matches[i] = candidates[max(len(candidates)-alike, 0)]
 			}

@@ -28,7 +28,7 @@ type act string
 
 const (
 	number       act = "be numbered"
-	copyOut      act = "be copied"
+	copyOut      act = "be copied" // or be made as a notice
 	assemble     act = "be assembled"
 	passSteps    act = "pass its steps"
 	gainStep     act = "gain a step"
@@ -54,7 +54,7 @@ var transitions = map[act]struct {
 	route:        {[]DeliveryState{Ready}, Routed},
 	suspend:      {[]DeliveryState{Numbered, Assembled, Ready}, Suspended},
 	resume:       {[]DeliveryState{Suspended}, asBefore},
-	// A member of a merged message is delivered with that, however far it has come itself.
+	// A member of a merged message is delivered when the merged message is, whatever its own state.
 	deliver: {[]DeliveryState{Numbered, Assembled, Ready, Routed, Suspended}, Delivered},
 	skip:    {[]DeliveryState{Numbered, Assembled, Ready, Routed, Suspended}, Skipped},
 }

@@ -11,12 +11,12 @@ import (
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
-// PartDeliveries reads a part's messages.
+// PartDeliveries reads those of a part's deliveries that exist.
 func PartDeliveries(ctx context.Context, table port.Table, part port.Part) ([]*state.Delivery, error) {
 	return existing(ctx, table, append(state.MessageIDs(part.Batch, part.From, part.To), part.Messages...))
 }
 
-// WithMerged adds to messages those that they have been merged into. A merged message thus
+// WithMerged adds the merged messages that some deliveries are members of. A merged message thus
 // travels with the part of its last member, and needs no execution of its own.
 func WithMerged(ctx context.Context, table port.Table, deliveries []*state.Delivery) ([]*state.Delivery, error) {
 	var ids []string
@@ -46,11 +46,11 @@ func existing(ctx context.Context, table port.Table, ids []string) ([]*state.Del
 
 const membersPerRead = 100
 
-// EachMember calls do for a merged message's members after the first skip, in order, until it
+// EachMember calls do for a merged message's members in order, from an index, until it
 // returns false. It returns how many from the first were done. One that has expired counts as done.
-func EachMember(ctx context.Context, table port.Table, merged *state.Delivery, skip int64, do func(*state.Delivery) (bool, error)) (done int64, err error) {
+func EachMember(ctx context.Context, table port.Table, merged *state.Delivery, from int64, do func(*state.Delivery) (bool, error)) (done int64, err error) {
 	list := Members(merged.ID)
-	for done = skip; done < merged.Merge.Members; {
+	for done = from; done < merged.Merge.Members; {
 		var ids []string
 		for link, err := range list.Range(ctx, table, port.Range{From: list.Nth(done + 1).Sort, Limit: membersPerRead}) {
 			if err != nil {
@@ -77,14 +77,14 @@ func EachMember(ctx context.Context, table port.Table, merged *state.Delivery, s
 	return done, nil
 }
 
-// DeliveryAt reads the message at a position in a convoy. It returns nil if there is none,
+// DeliveryAt reads the delivery at a position in a convoy. It returns nil if there is none,
 // yet or any more.
 func DeliveryAt(ctx context.Context, table port.Table, convoy *state.Convoy, position int64) (*state.Delivery, error) {
 	return ConfirmedDeliveryAt(ctx, table, new(Tx), convoy, position)
 }
 
 // ConfirmedDeliveryAt is DeliveryAt for a transaction that rests on a nil. The write that numbers
-// a message may show in its convoy first, and must not be taken for one that has expired.
+// a delivery may show in its convoy first, and must not be taken for one that has expired.
 func ConfirmedDeliveryAt(ctx context.Context, table port.Table, tx *Tx, convoy *state.Convoy, position int64) (*state.Delivery, error) {
 	id := convoy.First
 	if position != 1 || id == "" {
@@ -106,7 +106,7 @@ func ConfirmedDeliveryAt(ctx context.Context, table port.Table, tx *Tx, convoy *
 	return nil, nil
 }
 
-// PositionLinks lists a convoy's messages from one position to another, both included.
+// PositionLinks lists a convoy's deliveries from one position to another, both included.
 func PositionLinks(ctx context.Context, table port.Table, convoy *state.Convoy, from, to int64) iter.Seq2[*state.Link, error] {
 	return func(yield func(*state.Link, error) bool) {
 		if to < from || from == 1 && convoy.First != "" && !yield(&state.Link{ID: convoy.First}, nil) {

@@ -88,7 +88,7 @@ func Delivering(batch string) List[state.Delivering] {
 	return List[state.Delivering]{"chunk/" + batch + "/0/delivering"}
 }
 
-// Slots holds the places under one of a flow's caps.
+// Slots holds the slots of one of a flow's caps.
 func Slots(flow, limit string) List[state.Slot] {
 	return List[state.Slot]{"slots/" + flow + "/" + limit}
 }
@@ -130,7 +130,7 @@ func Gathering(k state.ConvoyKey) Ref[state.Gathering] {
 	return Gatherings(k.Flow, shardOf(k)).At(ConvoySort(k.Key))
 }
 
-// Positions lists a convoy's messages that have not expired, by position, except its First.
+// Positions lists a convoy's deliveries that have not expired, by position, except its First.
 func Positions(k state.ConvoyKey) List[state.Link] { return List[state.Link]{"positions/" + k.Group()} }
 
 // Arrivals lists the start messages, or the others, that have yet to join a convoy.

@@ -15,12 +15,12 @@ import (
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
-// Ref is the place of one item of type T, where *T is a state.Item.
+// Ref is the key of one item of type T, where *T is a state.Item.
 type Ref[T any] struct{ port.Key }
 
 func header[T any](item *T) *state.Meta { return any(item).(state.Item).Header() }
 
-// New returns an empty item that can be written only if the place is free.
+// New returns an empty item that can be written only if the key is free.
 func (r Ref[T]) New() *T {
 	item := new(T)
 	header(item).Row = r.Key
@@ -59,22 +59,27 @@ func GetAll[T any](ctx context.Context, table port.Table, refs []Ref[T]) ([]*T, 
 	return items, nil
 }
 
-// Deliveries reads deliveries by id.
-func Deliveries(ctx context.Context, table port.Table, ids []string) ([]*state.Delivery, error) {
-	refs := make([]Ref[state.Delivery], len(ids))
+// GetEach is GetAll for the items with some ids. at is a function such as Batch or Convoy.
+func GetEach[ID, T any](ctx context.Context, table port.Table, ids []ID, at func(ID) Ref[T]) ([]*T, error) {
+	refs := make([]Ref[T], len(ids))
 	for i, id := range ids {
-		refs[i] = Delivery(id)
+		refs[i] = at(id)
 	}
 	return GetAll(ctx, table, refs)
+}
+
+// Deliveries reads deliveries by id.
+func Deliveries(ctx context.Context, table port.Table, ids []string) ([]*state.Delivery, error) {
+	return GetEach(ctx, table, ids, Delivery)
 }
 
 // List is a partition of items of type T, in order of their sort keys.
 type List[T any] struct{ Partition string }
 
-// At is the place of one of the list's items.
+// At refers to one of the list's items.
 func (l List[T]) At(sort string) Ref[T] { return Ref[T]{port.Key{Partition: l.Partition, Sort: sort}} }
 
-// Nth is the place of an item in a list that is ordered by number.
+// Nth refers to an item in a list that is ordered by number.
 func (l List[T]) Nth(n int64) Ref[T] { return l.At(fmt.Sprintf("%019d", n)) }
 
 // All reads the whole list.
@@ -120,9 +125,9 @@ func decode[T any](row port.Item) (*T, error) {
 				row.Partition, meta.Format, state.Format)
 		}
 		d, isDelivery := any(item).(*state.Delivery)
-		id, isMessage := DeliveryID(row.Key)
+		id, ofMessage := DeliveryID(row.Key)
 		switch {
-		case isMessage && (err != nil || d.State == ""):
+		case ofMessage && (err != nil || d.State == ""):
 			*d = state.Undecodable(id, row.Data, cmp.Or(err, errors.New("it is empty")))
 		case isDelivery && err == nil && meta.Format < state.Format:
 			d.Migrate()

@@ -34,7 +34,7 @@ type round struct {
 
 	// What is collected here is started together, in few requests and executions.
 	mu         sync.Mutex
-	unprepared []*state.Delivery // to assemble, process or release
+	unprepared []*state.Delivery // for the tasks of a part
 	expired    []*state.Delivery // merged ones
 	gatherings []state.ConvoyKey
 	entries    []port.Entry
@@ -63,11 +63,11 @@ func (r *round) restart(ctx context.Context, item state.Item) error {
 	return nil
 }
 
-// waitsForAnother takes a message out of its lane if its gathering, or the consumer that
+// waitsForAnother takes a delivery out of its lane if its gathering, or the consumer that
 // delivers the one before it, will find it.
 func (r *round) waitsForAnother(ctx context.Context, d *state.Delivery) (bool, error) {
 	waits := d.Gathering()
-	if d.WithConsumer() && d.Position > 0 {
+	if d.WithConsumer() && d.Position > 0 { // a notice has no position, and waits for nothing
 		convoy, err := store.Convoy(d.ConvoyKey()).Get(ctx, r.Table)
 		if err != nil {
 			return false, err
@@ -87,19 +87,17 @@ func (r *round) collect(item state.Item) {
 	switch item := item.(type) {
 	case *state.Gathering:
 		r.gatherings = append(r.gatherings, item.ConvoyKey)
-		return
+	case *state.Convoy:
+		r.entries, r.queued = append(r.entries, item.Entry()), append(r.queued, item)
 	case *state.Delivery:
-		if item.Merge != nil && !item.Merge.Closed.IsZero() {
+		switch {
+		case item.Merge != nil && !item.Merge.Closed.IsZero():
 			r.expired = append(r.expired, item)
-			return
-		}
-		if !item.WithConsumer() {
+		case item.WithConsumer():
+			r.entries, r.queued = append(r.entries, item.Entry()), append(r.queued, item)
+		default:
 			r.unprepared = append(r.unprepared, item)
-			return
 		}
-	}
-	if consumed, ok := item.(interface{ Entry() port.Entry }); ok {
-		r.entries, r.queued = append(r.entries, consumed.Entry()), append(r.queued, item)
 	}
 }
 
@@ -110,13 +108,13 @@ func (r *round) startCollected(ctx context.Context) (err error) {
 		}
 	}
 	return cmp.Or(err,
-		r.startMessages(ctx, port.Job{Next: port.FanOut, Rescue: r.rescue}, r.unprepared),
-		r.startMessages(ctx, port.Job{Next: port.Expire}, r.expired),
+		r.startDeliveries(ctx, port.Job{Next: port.FanOut, Rescue: r.rescue}, r.unprepared),
+		r.startDeliveries(ctx, port.Job{Next: port.Expire}, r.expired),
 		r.Gather(ctx, r.gatherings))
 }
 
-func (r *round) startMessages(ctx context.Context, job port.Job, deliveries []*state.Delivery) (err error) {
-	// In this order, a part's messages tend to share their chunks.
+func (r *round) startDeliveries(ctx context.Context, job port.Job, deliveries []*state.Delivery) (err error) {
+	// In this order, a part's deliveries tend to share their chunks.
 	slices.SortFunc(deliveries, func(a, b *state.Delivery) int {
 		return cmp.Or(cmp.Compare(a.Batch, b.Batch), cmp.Compare(a.Ordinal, b.Ordinal))
 	})
@@ -141,7 +139,7 @@ func (r *round) start(ctx context.Context, job port.Job, items ...state.Item) er
 	return r.postpone(ctx, items...)
 }
 
-// maxRequeueWait bounds how long a ready message whose queue entry was lost can go unnoticed.
+// maxRequeueWait bounds how long a ready delivery whose queue entry was lost can go unnoticed.
 const maxRequeueWait = time.Hour
 
 // postpone makes items due again later, except any that their work has already changed.
@@ -150,7 +148,7 @@ func (r *round) postpone(ctx context.Context, items ...state.Item) error {
 	return parallel.Each(items, r.Tuning.Width, func(item state.Item) error {
 		wait := r.Tuning.Grace
 		if d, ok := item.(*state.Delivery); ok && d.State == state.Ready {
-			// Its entry may only be deep in a backlog, which more copies would lengthen.
+			// Its entry may only be deep in a backlog, which more entries would lengthen.
 			wait = max(wait, min(now.Sub(d.Latest().Time), maxRequeueWait))
 		}
 		item.Header().MarkDue(now.Add(wait))

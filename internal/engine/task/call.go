@@ -14,7 +14,7 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 )
 
-// DeliveryCall is the call that sends a version of a message's document to an endpoint.
+// DeliveryCall is the call that sends a version of a delivery's document to an endpoint.
 // call is as in state.Delivery.Facts.
 func (env *Env) DeliveryCall(f *flow.Flow, to flow.Endpoint, call string, d *state.Delivery, doc state.Document) outbound.Call {
 	return outbound.Call{

@@ -107,7 +107,7 @@ func (ch *Change) takeEffect(ctx context.Context) {
 	}
 }
 
-// UpdateDelivery is UpdateItem for a message.
+// UpdateDelivery is UpdateItem for a delivery.
 func (env *Env) UpdateDelivery(ctx context.Context, d *state.Delivery, decide func(*Change) error) error {
 	return UpdateItem(ctx, env, store.Ref[state.Delivery]{Key: d.Row}, d, decide)
 }

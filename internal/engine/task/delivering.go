@@ -23,7 +23,7 @@ type delivering struct {
 	pruned  time.Time
 }
 
-// NoteDelivered counts one of a batch's messages, once its delivery is stored.
+// NoteDelivered counts one of a batch's messages, once it is stored as delivered.
 func (env *Env) NoteDelivered(ctx context.Context, d *state.Delivery) {
 	count, due := env.delivering.add(env, d)
 	if !due {
@@ -38,17 +38,17 @@ func (env *Env) NoteDelivered(ctx context.Context, d *state.Delivery) {
 	}
 }
 
-func (d *delivering) add(env *Env, m *state.Delivery) (_ state.Delivering, due bool) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	now, count := env.Now(), d.batches[m.Batch]
+func (c *delivering) add(env *Env, d *state.Delivery) (_ state.Delivering, due bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now, count := env.Now(), c.batches[d.Batch]
 	if count == nil {
-		d.forgetIdle(now)
-		count = store.Delivering(m.Batch).At(env.Nonce()).New()
-		count.Time, d.batches[m.Batch] = now, count
+		c.forgetIdle(now)
+		count = store.Delivering(d.Batch).At(env.Nonce()).New()
+		count.Time, c.batches[d.Batch] = now, count
 	}
 	count.Messages++
-	count.Records += m.Records - m.Removed()
+	count.Records += d.Records - d.Removed()
 	if now.Sub(count.Time) < deliveringInterval {
 		return *count, false
 	}
@@ -56,15 +56,15 @@ func (d *delivering) add(env *Env, m *state.Delivery) (_ state.Delivering, due b
 	return *count, true
 }
 
-func (d *delivering) forgetIdle(now time.Time) {
-	if now.Sub(d.pruned) < deliveringLife {
+func (c *delivering) forgetIdle(now time.Time) {
+	if now.Sub(c.pruned) < deliveringLife {
 		return
 	}
 	kept := map[string]*state.Delivering{}
-	for batch, count := range d.batches {
+	for batch, count := range c.batches {
 		if now.Sub(count.Time) < deliveringLife {
 			kept[batch] = count
 		}
 	}
-	d.batches, d.pruned = kept, now
+	c.batches, c.pruned = kept, now
 }

@@ -30,7 +30,7 @@ type Env struct {
 	// Count and OnProgress are told of progress, from any goroutine.
 	Count      func(metric metric.Name, n int64)
 	OnProgress func(batch string, progress record.Progress)
-	// Random is the only source of chance.
+	// Random gives all of the engine's random numbers.
 	Random func() uint64
 	// SoleProcess means that no other process works on the store, so any other's lease is void.
 	SoleProcess bool
@@ -112,7 +112,7 @@ func (env *Env) Chunks(b *state.Batch, pass int) chunk.Set {
 	return set
 }
 
-// DeliveryLog is the logger for lines about a message.
+// DeliveryLog is the logger for lines about a delivery.
 func (env *Env) DeliveryLog(d *state.Delivery) *slog.Logger {
 	return env.Log.With("flow", d.Flow, "batch", d.Batch, "key", d.Key, "id", d.ID)
 }

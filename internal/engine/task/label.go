@@ -13,7 +13,7 @@ const (
 	LabelPosition = "position"
 )
 
-// Labelled is pprof.Do, but leaves the labels in place if work panics.
+// Labelled is pprof.Do, but keeps the labels if work panics.
 func Labelled(ctx context.Context, labels pprof.LabelSet, work func(context.Context) error) error {
 	labelled := pprof.WithLabels(ctx, labels)
 	pprof.SetGoroutineLabels(labelled)

@@ -45,7 +45,7 @@ type Tuning struct {
 	// A part holds messages up to both of these, or one bigger message.
 	PartMessages int   `json:"part_messages"`
 	PartBytes    int64 `json:"part_bytes"`
-	// PlainPartMessages takes the place of PartMessages for a flow with no steps, whose parts are quick.
+	// PlainPartMessages replaces PartMessages for a flow with no steps, whose parts are quick.
 	PlainPartMessages int `json:"plain_part_messages"`
 	// SmallBatch is the most messages that a batch may have and get a part for each.
 	SmallBatch int `json:"small_batch"`

@@ -109,10 +109,8 @@ func (env *Env) takeSlot(ctx context.Context, limit Cap, lease state.Lease) (tak
 
 // freeSlot only hastens what the lease's end does anyway.
 func (env *Env) freeSlot(ctx context.Context, slot *state.Slot) {
-	var tx store.Tx
 	slot.Lease = state.Lease{}
-	tx.Put(slot)
-	if err := tx.Commit(ctx, env.Table); err != nil {
+	if err := env.WriteIfUnchanged(ctx, slot); err != nil {
 		env.Log.Warn("cannot free a slot; its lease will", "slot", slot.Row.Partition, "error", err)
 	}
 }

@@ -24,11 +24,11 @@ func (env *Env) Start(ctx context.Context, job port.Job) {
 	}
 }
 
-// maxJobMessages keeps a job's ids well under half of port.MaxPayloadBytes.
-const maxJobMessages = 2000
+// maxJobDeliveries keeps a job's ids well under half of port.MaxPayloadBytes.
+const maxJobDeliveries = 2000
 
-// Pack divides messages among parts, and the parts among as many copies of job as it takes.
-// A message on which a task has failed or died gets a part to itself, so that it takes no
+// Pack divides deliveries among parts, and the parts among as many copies of job as it takes.
+// A delivery on which a task has failed or died gets a part to itself, so that it takes no
 // other with it.
 func (env *Env) Pack(job port.Job, deliveries []*state.Delivery) (jobs []port.Job) {
 	var parts []port.Part
@@ -47,7 +47,7 @@ func (env *Env) Pack(job port.Job, deliveries []*state.Delivery) (jobs []port.Jo
 	count := 0
 	for _, part := range parts {
 		count += len(part.Messages)
-		if jobs == nil || count > maxJobMessages || len(jobs[len(jobs)-1].Parts) == env.Tuning.PageParts {
+		if jobs == nil || count > maxJobDeliveries || len(jobs[len(jobs)-1].Parts) == env.Tuning.PageParts {
 			jobs, count = append(jobs, job), len(part.Messages)
 		}
 		last := &jobs[len(jobs)-1]

@@ -46,7 +46,7 @@ var bugs = []struct {
 	{"a pack is named though it was not stored", never("a pack is stored before it is named"), "never stored", packsWhileThrottled},
 	{"a batch rests before it has handed over", never("a batch is due until it has handed over"), "stranded|never comes to rest", nil},
 	{"a batch expires under a resend", never("a resend keeps its batch"), "expires while", resendsNearExpiry},
-	{"an archive's files are in no order", dropped("an archive's files take its place"), "has overtaken", zipsSeveral},
+	{"an archive's files are in no order", dropped("an archive's files keep its order"), "has overtaken", zipsSeveral},
 
 	{"a batch expires undismissed", never("nothing undismissed expires"), "nobody has dismissed", keeps},
 	{"keep does not start afresh at a dismissal", never("keep starts at the dismissal"), "after its dismissal", resendsNearExpiry},

@@ -56,7 +56,7 @@ func findRule(t *testing.T, rule string) (path, marked, line string) {
 	pattern := regexp.MustCompile(`(?m)^(.*\S) +// rule: ` + regexp.QuoteMeta(rule) + `$`)
 	internal, err := filepath.Abs("../..")
 	check(t, err)
-	paths, err := filepath.Glob(filepath.Join(internal, "en*", "*", "*.go")) // engine and endpoint
+	paths, err := filepath.Glob(filepath.Join(internal, "*", "*", "*.go"))
 	check(t, err)
 	for _, path := range paths {
 		if match := pattern.FindStringSubmatch(read(t, path)); match != nil {
