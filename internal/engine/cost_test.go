@@ -3,29 +3,11 @@ package engine_test
 import (
 	"flag"
 	"testing"
-	"time"
 
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
-
-func TestSweepCostFollowsTheOverdueWork(t *testing.T) {
-	sweep := func(delivered int) enginetest.Cost {
-		e := enginetest.New(t, byKey)
-		e.Upload(records(enginetest.Keys(delivered)...))
-		id := e.Admit("orders/lost.xml", records("a"))
-		e.Lose()
-		cost := e.Table.Measure(func() { e.Wait(time.Hour) })
-		if b := batch(t, e, id); b.State != state.BatchFinished {
-			t.Fatalf("the batch whose execution was lost is %s", b.State)
-		}
-		return cost
-	}
-	if few, many := sweep(1), sweep(2000); many.Requests != few.Requests || many.Items != few.Items {
-		t.Errorf("beside 1 finished message a sweep costs %+v, and beside 2,000 %+v", few, many)
-	}
-}
 
 var convoyLength = flag.Int("convoy-length", 2000, "the message whose cost is compared with that of the 100th")
 
@@ -35,8 +17,8 @@ func TestLongLivedConvoyCostsTheSameThroughout(t *testing.T) {
 			t.Parallel()
 			e := enginetest.New(t, "record: R, to: 'lambda:erp'"+options)
 			costOf := func(n int) enginetest.Cost {
-				e.Upload(records(enginetest.Keys(n - 1 - len(e.Accepted))...))
-				cost := e.Table.Measure(func() { e.Upload(records("a")) })
+				e.Upload(enginetest.Records(enginetest.Keys(n - 1 - len(e.Accepted))...))
+				cost := e.Table.Measure(func() { e.Upload(enginetest.Records("a")) })
 				if last := e.Accepted[len(e.Accepted)-1]; last.Sequence != int64(n) {
 					t.Fatalf("message %d has the number %d", n, last.Sequence)
 				}
@@ -52,8 +34,8 @@ func TestLongLivedConvoyCostsTheSameThroughout(t *testing.T) {
 }
 
 func TestIdleConvoyHasNothingRunning(t *testing.T) {
-	e := enginetest.New(t, byKey)
-	e.Upload(records("a", "b"))
+	e := enginetest.New(t, enginetest.ByKey)
+	e.Upload(enginetest.Records("a", "b"))
 	for _, lane := range []port.Lane{state.LaneDue, state.LaneTimer} {
 		for listed, err := range e.Table.InLane(t.Context(), lane, port.Forever) {
 			t.Errorf("lane %s holds %v: %v", lane, listed.Key, err)

@@ -7,29 +7,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
 
-const byKey = enginetest.ByKey
-
-var records = enginetest.Records
-
-func batch(t *testing.T, e *enginetest.Engine, id string) *state.Batch {
-	t.Helper()
-	b, err := store.Batch(id).Get(t.Context(), e.Table)
-	enginetest.Check(t, err)
-	return b
-}
-
 // A receiver ignores a key that it has seen, and may hear from several stores in its time.
 func TestStoresGiveOtherDocumentsOtherIdempotencyKeys(t *testing.T) {
 	seen := map[string]bool{}
 	for i, file := range []string{"orders/monday.xml", "orders/tuesday.xml"} {
-		e := enginetest.New(t, byKey+", end: {count: 1}, merge: All, notify: 'lambda:body'")
+		e := enginetest.New(t, enginetest.ByKey+", end: {count: 1}, merge: All, notify: 'lambda:body'")
 		e.Wait(time.Duration(i) * 24 * time.Hour)
-		e.UploadAs(file, records("a"))
+		e.UploadAs(file, enginetest.Records("a"))
 		for _, c := range e.Accepted {
 			seen[c.IdempotencyKey] = true
 		}
@@ -46,19 +36,19 @@ func TestFilesBecomeOrderedMessages(t *testing.T) {
 		want          []string // endpoint, key, convoy.sequence and body
 	}{
 		{
-			name: "a key's records form one message, numbered across files", options: byKey,
-			files: []string{records("a", "b", "a"), records("a")},
-			want:  []string{"erp a 1.1 " + records("a", "a"), "erp b 1.1 " + records("b"), "erp a 1.2 " + records("a")},
+			name: "a key's records form one message, numbered across files", options: enginetest.ByKey,
+			files: []string{enginetest.Records("a", "b", "a"), enginetest.Records("a")},
+			want:  []string{"erp a 1.1 " + enginetest.Records("a", "a"), "erp b 1.1 " + enginetest.Records("b"), "erp a 1.2 " + enginetest.Records("a")},
 		},
 		{
-			name: "steps come before the destination", options: byKey + ", steps: ['lambda:check'], concurrency: {batches: 1, steps: 1, to: 1}",
-			files: []string{records("a")},
-			want:  []string{"check a 1.1 " + records("a"), "erp a 1.1 " + records("a")},
+			name: "steps come before the destination", options: enginetest.ByKey + ", steps: ['lambda:check'], concurrency: {batches: 1, steps: 1, to: 1}",
+			files: []string{enginetest.Records("a")},
+			want:  []string{"check a 1.1 " + enginetest.Records("a"), "erp a 1.1 " + enginetest.Records("a")},
 		},
 		{
-			name: "a count ends a convoy", options: byKey + ", end: {count: 2}",
-			files: []string{records("a"), records("a"), records("a")},
-			want:  []string{"erp a 1.1 " + records("a"), "erp a 1.2 " + records("a"), "erp a 2.1 " + records("a")},
+			name: "a count ends a convoy", options: enginetest.ByKey + ", end: {count: 2}",
+			files: []string{enginetest.Records("a"), enginetest.Records("a"), enginetest.Records("a")},
+			want:  []string{"erp a 1.1 " + enginetest.Records("a"), "erp a 1.2 " + enginetest.Records("a"), "erp a 2.1 " + enginetest.Records("a")},
 		},
 		{
 			name: "a merged convoy begins with its start message", options: enginetest.Types + ", start: order, end: {types: [order, payment]}, merge: All",
@@ -88,9 +78,45 @@ func TestFilesBecomeOrderedMessages(t *testing.T) {
 				t.Errorf("got\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(test.want, "\n"))
 			}
 			for _, id := range batches {
-				if b := batch(t, e, id); b.State != state.BatchFinished {
+				if b := e.Batch(id); b.State != state.BatchFinished {
 					t.Errorf("batch %s is %s", id, b.State)
 				}
+			}
+		})
+	}
+}
+
+func TestAnUndecodableMessageHoldsOnlyItsConvoyAndCanBeSkipped(t *testing.T) {
+	for _, test := range []struct{ name, options, route, suffix, data string }{
+		{name: "cut short", options: enginetest.EachRecord + "to: 'lambda:erp'", suffix: "-1", data: `{"format":2,"id":`},
+		{name: "empty", options: enginetest.EachRecord + "to: 'lambda:erp'", suffix: "-1", data: `{}`},
+		{name: "on a route", options: enginetest.TwoRoutes, route: "erp", suffix: "-1.erp", data: "\x00"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			e := enginetest.New(t, test.options)
+			o, scope := operator.Operator{Env: e.Env}, state.Scope("orders", test.route)
+			enginetest.Check(t, o.Pause(t.Context(), scope, enginetest.OnCall))
+			id := e.Upload(enginetest.Records("a", "a", "b"))
+			damaged := store.Delivery(id + test.suffix).Key
+			e.Overwrite(damaged, test.data)
+			enginetest.Check(t, o.Unpause(t.Context(), scope, enginetest.OnCall))
+			e.Wait(time.Hour)
+
+			e.ExpectArrivals("erp", "b1")
+			held := e.Suspended()
+			if len(held) != 1 || held[0].ID != id+test.suffix || held[0].Cause != state.CauseUndecodable {
+				t.Fatalf("suspended: %+v", held)
+			}
+			if err := o.Resume(t.Context(), held[0].ID, enginetest.OnCall); !operator.Refused(err) || string(e.Row(damaged).Data) != test.data {
+				t.Fatalf("resume gives %v, and leaves the row as %q", err, e.Row(damaged).Data)
+			}
+
+			enginetest.Check(t, o.Skip(t.Context(), held[0].ID, enginetest.OnCall))
+			e.Wait(time.Hour)
+			e.ExpectArrivals("erp", "b1 a2")
+			want := state.Reconciliation{Records: 3, Delivered: 2, Skipped: 1}
+			if b := e.Batch(id); b.State != state.BatchFinished || b.Reconciliation() != want {
+				t.Errorf("the batch is %s, and reconciles as %+v", b.State, b.Reconciliation())
 			}
 		})
 	}

@@ -30,7 +30,14 @@ const (
 	ByKey = "record: R, key: '@k', to: 'lambda:erp'"
 	Types = "to: 'lambda:erp', types: {order: {record: O, key: '@k'}, payment: {record: P, key: '@k'}}"
 	Pairs = Types + ", start: order, end: {types: [order, payment], idle: 5m}, merge: All"
+
+	// EachRecord needs a destination after it.
+	EachRecord = "record: R, key: '@k', message: record, keep: 1d, "
+	TwoRoutes  = EachRecord + "routes: {erp: {to: 'lambda:erp'}, archive: {to: 'lambda:archive'}}"
 )
+
+// OnCall is an operator's decision.
+var OnCall = state.Decision{By: "on-call", Why: "a test"}
 
 // Engine is driven from the test's goroutine. Its Env may be used from any.
 type Engine struct {
@@ -117,6 +124,22 @@ func (e *Engine) Refuse(keys ...string) {
 		}
 		return nil
 	}
+}
+
+// RefuseAt has one endpoint refuse everything for good, and the others take it.
+func (e *Engine) RefuseAt(endpoint string) {
+	e.Answer = func(c Call) error {
+		if c.Endpoint == endpoint {
+			return &outbound.Failure{Cause: "403 Forbidden"}
+		}
+		return nil
+	}
+}
+
+// Reconfigure gives the flow named orders other options.
+func (e *Engine) Reconfigure(options string) {
+	e.t.Helper()
+	e.Env.Config = New(e.t, options).Env.Config
 }
 
 // Admit hands in a file, whose name is <flow>/<file>, and returns its batch's id.

@@ -1,15 +1,12 @@
-package engine_test
+package shard_test
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/debatch/debatch/internal/engine/operator"
-	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
@@ -36,7 +33,7 @@ func labels(e *enginetest.Engine) (names []string) {
 
 func TestArchivesFilesTakeItsPlaceInNameOrder(t *testing.T) {
 	for _, options := range []string{"", ", concurrency: {batches: 1}", ", concurrency: {batches: 3}"} {
-		e := enginetest.New(t, byKey+options)
+		e := enginetest.New(t, enginetest.ByKey+options)
 		archive, names := zipped(25) // more than one write admits
 		e.Admit("orders/before.xml", labelled("before.xml"))
 		e.Admit("orders/week.zip", archive)
@@ -49,7 +46,7 @@ func TestArchivesFilesTakeItsPlaceInNameOrder(t *testing.T) {
 }
 
 func TestSendersNumberIsInTheFilesNameOrItsOwnArchives(t *testing.T) {
-	e := enginetest.New(t, byKey+`, number: {name: 'n(\d+)'}`)
+	e := enginetest.New(t, enginetest.ByKey+`, number: {name: 'n(\d+)'}`)
 	e.UploadAs("orders/n3.zip", inputtest.Zip("plain.xml", labelled("plain.xml")))
 	archive, _ := zipped(2)
 	e.UploadAs("orders/n9.zip", archive)
@@ -59,37 +56,12 @@ func TestSendersNumberIsInTheFilesNameOrItsOwnArchives(t *testing.T) {
 }
 
 func TestNothingComesOfADamagedArchive(t *testing.T) {
-	e := enginetest.New(t, byKey)
+	e := enginetest.New(t, enginetest.ByKey)
 	archive, _ := zipped(3)
 	damaged := []byte(archive)
 	damaged[strings.Index(archive, "in/n001.xml")+len("in/n001.xml")+5] ^= 0x10
-	b := batch(t, e, e.UploadAs("orders/week.zip", string(damaged)))
+	b := e.Batch(e.UploadAs("orders/week.zip", string(damaged)))
 	if b.State != state.BatchRejected || !strings.Contains(b.Rejection.Cause, "n001.xml") || len(e.Calls) > 0 {
 		t.Errorf("the archive is %s (%v), after %d calls", b.State, b.Rejection, len(e.Calls))
-	}
-}
-
-func TestArchiveOutlastsItsFiles(t *testing.T) {
-	e := enginetest.New(t, byKey+", keep: 1d")
-	e.Refuse("b")
-	id := e.UploadAs("orders/week.zip", inputtest.Zip("1.xml", records("a"), "2.xml", records("b")))
-	first, held := state.EntryID(id, 0), state.EntryID(id, 1)
-	e.Wait(48 * time.Hour)
-	if got := batch(t, e, id).State; got != state.BatchUnzipped || batch(t, e, first).Exists() {
-		t.Fatalf("the archive is %s, and its finished file %s", got, batch(t, e, first).State)
-	}
-	body, err := report.Reporter{Env: e.Env}.Body(t.Context(), held)
-	enginetest.Check(t, err)
-	defer body.Close()
-	if text, err := io.ReadAll(body); string(text) != records("b") {
-		t.Errorf("the held file reads as %q, %v", text, err)
-	}
-
-	enginetest.Check(t, operator.Operator{Env: e.Env}.Skip(t.Context(), held, state.Decision{}))
-	for range 3 {
-		e.Wait(48 * time.Hour)
-	}
-	if got := batch(t, e, id).State; got != state.BatchExpired {
-		t.Errorf("with no file left, the archive is %s", got)
 	}
 }

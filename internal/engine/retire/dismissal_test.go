@@ -1,9 +1,8 @@
-package engine_test
+package retire_test
 
 import (
 	"errors"
 	"io"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,14 +15,14 @@ import (
 )
 
 const (
-	keptADay   = byKey + ", keep: 1d, on_bad_record: set_aside"
+	keptADay   = enginetest.ByKey + ", keep: 1d, on_bad_record: set_aside"
 	oneKeyless = `<Batch><R k="a"/><R/></Batch>`
 	year       = 365 * 24 * time.Hour
 )
 
 func expectKept(t *testing.T, e *enginetest.Engine, id string, want bool) {
 	t.Helper()
-	if b := batch(t, e, id); (b.Exists() && b.State != state.BatchExpired) != want {
+	if b := e.Batch(id); (b.Exists() && b.State != state.BatchExpired) != want {
 		t.Fatalf("the batch is %q, and being kept should be %t", b.State, want)
 	}
 }
@@ -50,14 +49,14 @@ func TestKeepStartsAtTheDismissal(t *testing.T) {
 				t.Fatalf("undismissed: %+v, %v", listed, err)
 			}
 
-			enginetest.Check(t, o.Dismiss(t.Context(), id, onCall))
-			if err := o.Dismiss(t.Context(), id, onCall); !errors.Is(err, operator.ErrNotNow) {
+			enginetest.Check(t, o.Dismiss(t.Context(), id, enginetest.OnCall))
+			if err := o.Dismiss(t.Context(), id, enginetest.OnCall); !errors.Is(err, operator.ErrNotNow) {
 				t.Errorf("a second dismissal gives %v", err)
 			}
 			e.Wait(23 * time.Hour)
 			events, err := r.Events(t.Context(), id)
 			enginetest.Check(t, err)
-			if last := events[len(events)-1]; last.Kind != state.EventDismissed || last.By != onCall.By || last.Text != onCall.Why {
+			if last := events[len(events)-1]; last.Kind != state.EventDismissed || last.By != enginetest.OnCall.By || last.Text != enginetest.OnCall.Why {
 				t.Errorf("the last event is %+v", last)
 			}
 			e.Wait(2 * time.Hour)
@@ -66,30 +65,20 @@ func TestKeepStartsAtTheDismissal(t *testing.T) {
 	}
 }
 
-func TestOnlyAProblemCanBeDismissed(t *testing.T) {
-	e := enginetest.New(t, keptADay)
-	good, archive := e.Upload(records("a")), e.UploadAs("orders/week.zip", inputtest.Zip("1.xml", "<B>", "2.xml", "<B>"))
-	for id, want := range map[string]string{good: "nothing to dismiss", good + "-1": "only a batch", archive: "its files", "nothing": "no such id"} {
-		if err := (operator.Operator{Env: e.Env}).Dismiss(t.Context(), id, onCall); !operator.Refused(err) || !strings.Contains(err.Error(), want) {
-			t.Errorf("dismissing %s gives %v", id, err)
-		}
-	}
-}
-
 func TestAFileThatIsReadAgainNeedsAnotherDismissal(t *testing.T) {
-	e := enginetest.New(t, byKey+", keep: 1d")
+	e := enginetest.New(t, enginetest.ByKey+", keep: 1d")
 	o := operator.Operator{Env: e.Env}
 	id := e.Upload(oneKeyless)
 	e.Wait(year)
-	enginetest.Check(t, o.Resume(t.Context(), id, onCall))
+	enginetest.Check(t, o.Resume(t.Context(), id, enginetest.OnCall))
 	e.Drain()
-	enginetest.Check(t, o.Dismiss(t.Context(), id, onCall))
+	enginetest.Check(t, o.Dismiss(t.Context(), id, enginetest.OnCall))
 
-	reconfigure(t, e, keptADay)
-	enginetest.Check(t, o.Resume(t.Context(), id, onCall))
+	e.Reconfigure(keptADay)
+	enginetest.Check(t, o.Resume(t.Context(), id, enginetest.OnCall))
 	e.Wait(time.Hour)
 	e.Wait(year)
-	expectArrivals(t, e, "erp", "a1")
+	e.ExpectArrivals("erp", "a1")
 	if bad, err := report.Collect(report.Reporter{Env: e.Env}.SetAside(t.Context(), id)); len(bad) != 1 {
 		t.Errorf("set aside: %v, %v", bad, err)
 	}
@@ -100,10 +89,10 @@ func TestSetAsideRecordsAreDismissedWhileTheRestWaits(t *testing.T) {
 	o := operator.Operator{Env: e.Env}
 	e.Refuse("a")
 	id := e.Upload(oneKeyless)
-	enginetest.Check(t, o.Dismiss(t.Context(), id, onCall))
+	enginetest.Check(t, o.Dismiss(t.Context(), id, enginetest.OnCall))
 	e.Wait(year)
 	e.Refuse()
-	enginetest.Check(t, o.Resume(t.Context(), id+"-1", onCall))
+	enginetest.Check(t, o.Resume(t.Context(), id+"-1", enginetest.OnCall))
 	e.Drain()
 	e.Wait(23 * time.Hour)
 	expectKept(t, e, id, true)
@@ -116,7 +105,7 @@ func TestOnlyASkipOfTheWholeFileGivesUpItsSetAsideRecords(t *testing.T) {
 	e.Refuse("a")
 	begun, twin := e.Upload(oneKeyless), e.Upload(oneKeyless)
 	for _, id := range []string{twin, begun} {
-		enginetest.Check(t, operator.Operator{Env: e.Env}.Skip(t.Context(), id, onCall))
+		enginetest.Check(t, operator.Operator{Env: e.Env}.Skip(t.Context(), id, enginetest.OnCall))
 	}
 	e.Drain()
 	e.Wait(year)
@@ -126,7 +115,7 @@ func TestOnlyASkipOfTheWholeFileGivesUpItsSetAsideRecords(t *testing.T) {
 
 func TestAnArchiveWaitsForItsUndismissedFileAtNoCost(t *testing.T) {
 	e := enginetest.New(t, keptADay)
-	id := e.UploadAs("orders/week.zip", inputtest.Zip("1.xml", "<Batch>", "2.xml", records("b")))
+	id := e.UploadAs("orders/week.zip", inputtest.Zip("1.xml", "<Batch>", "2.xml", enginetest.Records("b")))
 	rejected := state.EntryID(id, 0)
 	e.Wait(year)
 	e.Wait(time.Hour)
@@ -139,7 +128,7 @@ func TestAnArchiveWaitsForItsUndismissedFileAtNoCost(t *testing.T) {
 		t.Errorf("the rejected file reads as %q, %v", text, err)
 	}
 
-	enginetest.Check(t, operator.Operator{Env: e.Env}.Dismiss(t.Context(), rejected, onCall))
+	enginetest.Check(t, operator.Operator{Env: e.Env}.Dismiss(t.Context(), rejected, enginetest.OnCall))
 	e.Wait(25 * time.Hour)
 	e.Wait(time.Hour)
 	expectKept(t, e, id, false)

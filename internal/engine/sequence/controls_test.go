@@ -1,4 +1,4 @@
-package engine_test
+package sequence_test
 
 import (
 	"context"
@@ -80,9 +80,9 @@ func TestControlNumbers_AreNotSharedByFilesOrFlows(t *testing.T) {
 func TestControlNumbers_OutliveARestore(t *testing.T) {
 	e := enginetest.New(t, x12Flow)
 	e.Upload(x12File("A", "B"))
-	backup := row(t, e, store.ControlCounter.Key)
+	backup := e.Row(store.ControlCounter.Key)
 	e.Upload(x12File(enginetest.Keys(20)...))
-	overwrite(t, e, backup.Key, string(backup.Data))
+	e.Overwrite(backup.Key, string(backup.Data))
 	e.Wait(time.Minute)
 	e.Upload(x12File(enginetest.Keys(20)...))
 	if got := len(sentDocuments(t, e)); got != 42 {
@@ -131,7 +131,7 @@ func TestControlNumbers_AreTheSameAfterAMishapAtAnyWrite(t *testing.T) {
 			e.Wait(e.Env.Tuning.Grace)
 		}
 		for _, id := range ids {
-			if b := batch(t, e, id); b.Tally.Delivered != b.Progress.Records {
+			if b := e.Batch(id); b.Tally.Delivered != b.Progress.Records {
 				t.Fatalf("at write %d, a batch is left %s, with %+v", at, b.State, b.Tally)
 			}
 		}
