@@ -33,3 +33,29 @@ func TestAResendInAConvoyThatEndsGetsAFileOfItsOwn(t *testing.T) {
 		t.Errorf("the files are %s and %s", first, again)
 	}
 }
+
+func TestARoutesCopyHasTheDocumentAndStartsAfresh(t *testing.T) {
+	d := &Delivery{ID: "b-1", Content: Content{Document: &Document{}}, Way: Way{Position: 7}, Progress: Progress{State: Ready, Step: 2, Tries: Tries{Failed: 3}}}
+	c := d.RouteTo([]string{"erp"}, Event{})[0]
+	if c.ID != "b-1.erp" || c.Parent != d.ID || c.Purpose != ForRoute || c.Document != d.Document {
+		t.Errorf("the copy is %+v", c)
+	}
+	if c.Way != (Way{Route: "erp"}) || c.State != Ready || c.Step != 0 || c.Tries.Failed != 0 {
+		t.Errorf("the copy starts with %+v and %+v", c.Way, c.Progress)
+	}
+}
+
+func TestAMessageIsDeliveredOnlyWhenEveryRouteHasDeliveredIt(t *testing.T) {
+	for _, first := range []DeliveryState{Delivered, Skipped} {
+		d := &Delivery{ID: "b-1", Progress: Progress{State: Ready}}
+		copies := d.RouteTo([]string{"erp", "archive"}, Event{})
+		copies[0].Finish(first, Event{})
+		if d.RouteFinished(copies[0], Event{}); d.State != Routed {
+			t.Errorf("with one route %s and one to go, it is %s", first, d.State)
+		}
+		copies[1].Finish(Delivered, Event{})
+		if d.RouteFinished(copies[1], Event{}); d.State != first {
+			t.Errorf("with one route %s and one delivered, it is %s", first, d.State)
+		}
+	}
+}
