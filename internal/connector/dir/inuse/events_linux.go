@@ -2,6 +2,7 @@ package inuse
 
 import (
 	"encoding/binary"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,10 +19,18 @@ type Events struct {
 }
 
 type activity struct {
-	opens int
+	// opens counts those that are yet to be closed, and visits those of them that came after the last write.
+	opens, visits int
+	// counted means that opens includes the writer's, which may be from before the file was watched.
+	counted bool
 	// written means created or changed since a writer last closed it.
 	written bool
+	// doubted is when a program closed it that was probably not its writer, if it has not been written since.
+	doubted time.Time
 }
+
+// maxDoubt ends the wait for a close that may never be seen: inotify reports two in a row as one.
+const maxDoubt = 5 * time.Minute
 
 // Follow starts or goes on watching the folder that a path now names. Where inotify cannot be had, it sees no writer.
 func (e *Events) Follow(folder string) {
@@ -44,7 +53,8 @@ func (e *Events) Follow(folder string) {
 // Writing reports whether a file has been written by a program that has yet to close it.
 func (e *Events) Writing(name string) bool {
 	e.read()
-	return e.files[name].written && e.files[name].opens > 0
+	file := e.files[name]
+	return file.written && file.opens > 0 && (file.doubted.IsZero() || time.Since(file.doubted) < maxDoubt)
 }
 
 // Close stops watching.
@@ -81,20 +91,24 @@ func (e *Events) note(event unix.InotifyEvent, name string) {
 	if int(event.Wd) != e.watch || event.Mask&unix.IN_ISDIR != 0 || name == "" {
 		return
 	}
-	file, known := e.files[name]
+	file := e.files[name]
 	switch event.Mask {
 	case unix.IN_CREATE:
-		file = activity{written: true}
+		file = activity{counted: true, written: true}
 	case unix.IN_OPEN:
 		file.opens++
+		file.visits++
 	case unix.IN_MODIFY:
-		if file.written = true; !known {
-			file.opens = 1 // from before the watch
+		if !file.counted {
+			file.opens++
 		}
-	case unix.IN_CLOSE_NOWRITE:
-		file.opens = max(file.opens-1, 0)
+		file = activity{opens: file.opens, counted: true, written: true}
 	case unix.IN_CLOSE_WRITE:
-		file = activity{opens: max(file.opens-1, 0)}
+		// A program such as touch opens a file for writing, and leaves it to its writer.
+		file.written, file.doubted = file.written && file.visits > 0 && file.opens > 1, time.Now()
+		fallthrough
+	case unix.IN_CLOSE_NOWRITE:
+		file.opens, file.visits = max(file.opens-1, 0), max(file.visits-1, 0)
 	case unix.IN_MOVED_TO:
 		if file = (activity{}); event.Cookie == e.cookie {
 			file = e.moved
