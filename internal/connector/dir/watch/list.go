@@ -24,6 +24,8 @@ type file struct {
 	path  string
 	flow  *flow.Flow
 	since time.Time
+	// scratch means that it is not taken under this name, but may be about to get one of the flow's.
+	scratch bool
 	// open means that it had a writer when it was last checked.
 	open bool
 	// taken and sha256 are set once it is known to be a batch, and grown if only its start is.
@@ -82,10 +84,17 @@ func (w *watcher) list(root *os.Root) ([]*file, error) {
 				folders = append(folders, at)
 			}
 			owner := w.owner(flows, entry.Name())
+			scratch := owner == nil && folders[0] == "." && isUnfinished(at)
+			if scratch {
+				owner = w.owner(flows, strings.TrimSuffix(at, path.Ext(at)))
+			}
 			if owner == nil || strings.HasPrefix(entry.Name(), ".") || !entry.Type().IsRegular() {
 				continue
 			}
 			info, err := root.Lstat(at)
+			if before := w.files[at]; errors.Is(err, fs.ErrNotExist) && before != nil && before.taken == nil {
+				before.since, found[at] = time.Now(), before // the next listing may have it under another name
+			}
 			if errors.Is(err, fs.ErrNotExist) || err == nil && markedHidden(info) {
 				continue
 			}
@@ -93,9 +102,10 @@ func (w *watcher) list(root *os.Root) ([]*file, error) {
 				return nil, err
 			}
 			f := w.see(at, info)
-			f.flow, found[at] = owner, f
+			f.flow, f.scratch, found[at] = owner, scratch, f
 		}
 	}
+	w.followRenames(found)
 	w.files = found
 	w.backdateMissed()
 	return slices.SortedFunc(maps.Values(found), func(a, b *file) int {
@@ -122,6 +132,28 @@ func (w *watcher) see(at string, info fs.FileInfo) *file {
 		f.begun = f.born
 	}
 	return f
+}
+
+// followRenames gives each file that has been renamed since the previous listing its turn back.
+func (w *watcher) followRenames(found map[string]*file) {
+	for at, before := range w.files {
+		if now := found[at]; before.taken != nil || now != nil && now.listing == before.listing {
+			continue
+		}
+		for _, f := range found {
+			// A new file may have the inode of one that was removed, but not its time of birth.
+			if f.listing == w.listings && os.SameFile(before.FileInfo, f.FileInfo) &&
+				(f.born.Equal(before.born) || birthTime(filepath.Join(w.dir, f.path), f.FileInfo).Unix() <= 0) {
+				f.listing, f.born, f.begun = before.listing, before.born, before.begun
+			}
+		}
+	}
+}
+
+// isUnfinished reports whether a name has an ending that senders use until a file is whole, as .part is.
+func isUnfinished(name string) bool {
+	ending := strings.ToLower(path.Ext(name))
+	return !flow.Source{}.Matches("name"+ending) && !slices.Contains([]string{".lock", ".lck", ".swp"}, ending)
 }
 
 // backdateMissed allows for a listing that, while files arrive, misses one and has the next. A new

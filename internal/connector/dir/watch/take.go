@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -57,7 +58,7 @@ func (w *watcher) admit(ctx context.Context, root *os.Root, f *file, address str
 		return err
 	}
 	defer draft.Discard()
-	taken, err := w.intake.Note(ctx, w.dir, f.Name())
+	taken, err := w.note(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -77,6 +78,21 @@ func (w *watcher) admit(ctx context.Context, root *os.Root, f *file, address str
 	}
 	f.taken, f.sha256 = &taken, sum
 	return nil
+}
+
+// noteTargets are where the folder's notes may be. Earlier releases kept them under the path as the config spells it.
+func (w *watcher) noteTargets() []string {
+	return slices.Compact([]string{w.dir, w.resolved})
+}
+
+// note returns the note that a file's name is taken, which may not be stored yet.
+func (w *watcher) note(ctx context.Context, f *file) (note spec.Note, err error) {
+	for _, target := range w.noteTargets() {
+		if note, err = w.intake.Note(ctx, target, f.Name()); err != nil || note.Batch != "" {
+			break
+		}
+	}
+	return note, err
 }
 
 // continues reports whether a file is that of a batch, with more at its end. To take it would repeat the batch.
@@ -151,11 +167,8 @@ func (w *watcher) dispose(root *os.Root, f *file) error {
 		return err
 	}
 	if done := OptionsOf(f.flow.From).Done; done != "" {
-		put := os.Link
-		if closed {
-			put = os.Rename
-		}
-		if err := w.putIn(done, root, f, put); err != nil {
+		// A link to a file that is kept would make an edit in done look like its sender's.
+		if err := w.putIn(done, root, f, closed); err != nil {
 			return err
 		}
 	}
@@ -195,9 +208,9 @@ func (w *watcher) hold(root *os.Root, f *file) error {
 // maxStemBytes leaves room in a name for a batch's id and an extension.
 const maxStemBytes = 200
 
-// putIn has put move or link a file into done, or else copies it. It overwrites nothing: if the
+// putIn moves a file into done if it may and can, or else copies it. It overwrites nothing: if the
 // file's name is taken, its batch's id is added to it.
-func (w *watcher) putIn(done string, root *os.Root, f *file, put func(from, to string) error) error {
+func (w *watcher) putIn(done string, root *os.Root, f *file, mayMove bool) error {
 	to := filepath.Join(done, f.Name())
 	there, err := os.Lstat(to)
 	if err == nil && !os.SameFile(there, f.FileInfo) {
@@ -206,10 +219,10 @@ func (w *watcher) putIn(done string, root *os.Root, f *file, put func(from, to s
 		to = filepath.Join(done, strings.ToValidUTF8(stem[:min(len(stem), maxStemBytes)], "")+"."+f.taken.Batch+extension)
 		_, err = os.Lstat(to)
 	}
-	if errors.Is(err, fs.ErrNotExist) && put(filepath.Join(w.dir, f.path), to) == nil {
+	if mayMove && errors.Is(err, fs.ErrNotExist) && os.Rename(filepath.Join(w.dir, f.path), to) == nil {
 		return outfile.SyncFolder(done)
 	}
-	// It is on another file system, or an earlier try has put it there.
+	// It is to be kept, or is on another file system, or an earlier try has put it there.
 	content, err := root.Open(f.path)
 	if err != nil {
 		return err
@@ -239,9 +252,13 @@ func (w *watcher) prune(ctx context.Context) error {
 	for _, f := range w.files {
 		present = append(present, f.Name())
 	}
-	absent, err := w.intake.Notes(ctx, w.dir, present)
-	if err != nil {
-		return err
+	var absent []spec.Note
+	for _, target := range w.noteTargets() {
+		notes, err := w.intake.Notes(ctx, target, present)
+		if err != nil {
+			return err
+		}
+		absent = append(absent, notes...)
 	}
 	missing := map[string]bool{}
 	for _, note := range absent {

@@ -31,11 +31,12 @@ const (
 
 // watcher takes the files of one folder, for whichever flows the config then gives it.
 type watcher struct {
-	intake  spec.Intake
-	dir     string
-	folders *folders
-	check   func(func(string, int, fs.FileMode) (*os.File, error), string) inuse.State
-	events  inuse.Events
+	intake   spec.Intake
+	dir      string
+	resolved string // dir with no links in it, under which new notes are kept
+	folders  *folders
+	check    func(func(string, int, fs.FileMode) (*os.File, error), string) inuse.State
+	events   inuse.Events
 
 	// files is the last listing, by path within the folder, and listings counts them.
 	files    map[string]*file
@@ -55,7 +56,7 @@ func New(_ spec.Env, intake spec.Intake) func(dir string) spec.Poller {
 }
 
 func newWatcher(intake spec.Intake, dir string, all *folders) *watcher {
-	return &watcher{intake: intake, dir: dir, folders: all, check: inuse.Check}
+	return &watcher{intake: intake, dir: dir, resolved: dir, folders: all, check: inuse.Check}
 }
 
 func (w *watcher) Poll(ctx context.Context) spec.Polled {
@@ -95,6 +96,9 @@ func (w *watcher) round(ctx context.Context) (faults map[string]error, listing t
 	var files []*file
 	if err == nil {
 		defer root.Close()
+		if resolved, err := filepath.EvalSymlinks(w.dir); err == nil {
+			w.resolved = resolved
+		}
 		files, err = w.list(root)
 	}
 	if listing = time.Since(began); err == nil {
@@ -115,7 +119,12 @@ func (w *watcher) round(ctx context.Context) (faults map[string]error, listing t
 // takeInOrder passes over no file: one that is being written, or cannot be read, holds up its flow's later ones.
 func (w *watcher) takeInOrder(ctx context.Context, root *os.Root, files []*file, listed time.Time) map[string]error {
 	faults, stopped := map[string]error{}, map[string]bool{}
+	scratch := map[string][]*file{} // by flow, those that no later file has had to ask about
 	for _, f := range files {
+		if f.scratch {
+			scratch[f.flow.Name] = append(scratch[f.flow.Name], f)
+			continue
+		}
 		// A name has one note that it is taken, which is that of the file in the holding folder.
 		if !f.held() && w.files[path.Join(holding, f.path)] != nil {
 			stopped[f.flow.Name] = true
@@ -124,6 +133,13 @@ func (w *watcher) takeInOrder(ctx context.Context, root *os.Root, files []*file,
 		// The config may have changed during a long round.
 		if ctx.Err() != nil || !w.intake.Current(f.flow) {
 			break
+		}
+		if f.taken == nil && !f.held() && !stopped[f.flow.Name] {
+			earlier := scratch[f.flow.Name]
+			if i := slices.IndexFunc(earlier, func(s *file) bool { return w.isUnderWay(root, s, listed) }); i >= 0 {
+				stopped[f.flow.Name], faults[f.flow.Name] = true, cmp.Or(faults[f.flow.Name], w.overdue(earlier[i], listed))
+			}
+			delete(scratch, f.flow.Name)
 		}
 		mayGo := f.taken != nil || f.held() || !stopped[f.flow.Name]
 		if mayGo && listed.Sub(f.since) >= f.flow.From.Settle && listed.After(f.retry) && !w.hasWriter(root, f) {
@@ -143,6 +159,18 @@ func (w *watcher) takeInOrder(ctx context.Context, root *os.Root, files []*file,
 		_ = root.Remove(holding) // unless a file is still in it
 	}
 	return faults
+}
+
+// isUnderWay tells a scratch file that is being written from one that was abandoned.
+func (w *watcher) isUnderWay(root *os.Root, f *file, listed time.Time) bool {
+	if listed.Sub(f.since) < f.flow.From.Settle {
+		return true
+	}
+	if wasOpen := f.open; w.hasWriter(root, f) || !wasOpen {
+		return f.open
+	}
+	f.since = time.Now() // its sender has just closed it, and has yet to rename it
+	return true
 }
 
 // hasWriter reports whether a file that is yet to be taken is known to be open for writing.

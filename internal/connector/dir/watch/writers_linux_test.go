@@ -152,3 +152,85 @@ func TestWatcher_SharesAFolderThatHasTwoNames(t *testing.T) {
 	other.look()
 	d.expect("b.csv=2 a.csv=1", "")
 }
+
+func TestWatcher_KeepsTheTurnOfAFileThatIsRenamed(t *testing.T) {
+	for _, name := range []string{"b.csv.part", "writing.csv"} {
+		d := newDrop(t)
+		d.put("abandoned.csv.part", "")
+		lock := d.begin("c.csv.lock", "")
+		first := d.begin(name, "12")
+		d.look()
+		time.Sleep(20 * time.Millisecond) // a file system's clock is coarse
+		d.put("a.csv", "later")
+		d.settle()
+		d.finish(first, "5000")
+		must(t, os.Rename(first.Name(), filepath.Join(d.dir, "b.csv")))
+		d.settle()
+		d.expect("b.csv=125000 a.csv=later", "abandoned.csv.part c.csv.lock")
+		d.finish(lock, "")
+	}
+}
+
+func TestWatcher_RemembersAWriterWithoutALease(t *testing.T) {
+	for name, begin := range map[string]func(*drop) *os.File{
+		"touched": func(d *drop) *os.File {
+			file := d.begin("a.csv", "12")
+			other, err := os.OpenFile(file.Name(), os.O_WRONLY, 0)
+			must(d.T, errors.Join(err, other.Close()))
+			return file
+		},
+		"moved in": func(d *drop) *os.File {
+			file, err := os.Create(filepath.Join(d.TempDir(), "a.csv"))
+			must(d.T, errors.Join(err, os.Rename(file.Name(), filepath.Join(d.dir, "a.csv"))))
+			_, err = os.ReadFile(filepath.Join(d.dir, "a.csv"))
+			must(d.T, err)
+			_, err = file.WriteString("12")
+			must(d.T, err)
+			return file
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := newDrop(t)
+			d.restartOnAShare()
+			d.look()
+			file := begin(d)
+			d.settle()
+			d.expect("", "a.csv")
+			d.finish(file, "5000")
+			d.settle()
+			d.expect("a.csv=125000", holding)
+		})
+	}
+}
+
+func TestWatcher_IgnoresAnEditInDone(t *testing.T) {
+	d := newDrop(t)
+	d.restartOnAShare()
+	d.put("a.xml", "1")
+	d.settle()
+	must(t, os.WriteFile(filepath.Join(d.done, "a.xml"), []byte("edited"), 0o600))
+	if d.settle(); len(d.changed) > 0 {
+		t.Error(d.changed)
+	}
+}
+
+func TestWatcher_TakesOnceFromAFolderWhoseNameChanges(t *testing.T) {
+	for _, notedByAnEarlierRelease := range []bool{false, true} {
+		d, link := newDrop(t), filepath.Join(t.TempDir(), "link")
+		must(t, errors.Join(os.Symlink(d.dir, link), os.WriteFile(d.done, nil, 0o600))) // so the file cannot leave
+		d.put("a.xml", "1")
+		d.look()
+		if notedByAnEarlierRelease {
+			d.resolved = link
+		}
+		root, err := os.OpenRoot(d.dir)
+		must(t, err)
+		must(t, errors.Join(d.admit(t.Context(), root, d.files["a.xml"], "a.xml"), root.Close()))
+
+		intake := d.engine.Configure(fmt.Sprintf(`flows: {xml: {from: {url: "dir:%s", settle: 1ms}}}`, link))
+		d.watcher = newWatcher(intake, link, new(folders))
+		t.Cleanup(d.events.Close)
+		d.settle()
+		d.expect("a.xml=1", "")
+	}
+}
