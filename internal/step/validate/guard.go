@@ -25,8 +25,8 @@ type validator struct {
 // stopped is what a guard panics with, to leave the library at once.
 type stopped struct{}
 
-func newValidator(root *jsonschema.Schema) *validator {
-	v := &validator{root: root}
+func (v *validator) setRoot(root *jsonschema.Schema) {
+	v.root = root
 	all := map[*jsonschema.Schema]bool{}
 	collect(reflect.ValueOf(root), all)
 	for schema := range all {
@@ -42,7 +42,6 @@ func newValidator(root *jsonschema.Schema) *validator {
 		schema.RecursiveAnchor, schema.DynamicAnchor = g.rules.RecursiveAnchor, g.rules.DynamicAnchor
 		schema.Extensions = []jsonschema.SchemaExt{g}
 	}
-	return v
 }
 
 // collect finds the subschemas in a value. It uses reflection because those that only a

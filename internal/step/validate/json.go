@@ -70,13 +70,14 @@ func (l *loader) Load(address string) (any, error) {
 	return schema, err
 }
 
-func compileJSON(name string, read func(name string) ([]byte, error)) (*jsonschema.Schema, error) {
+func compileJSON(name string, read func(name string) ([]byte, error), patterns jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
 	if !fs.ValidPath(name) {
 		return nil, xsd.Outside(name)
 	}
 	l := &loader{read: read, texts: map[string][]byte{}}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(l)
+	compiler.UseRegexpEngine(patterns)
 	compiler.AssertFormat() // which later drafts leave to the validator
 	schema, err := compiler.Compile(base + (&url.URL{Path: name}).EscapedPath())
 	if failed, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
@@ -107,11 +108,13 @@ func (c *caller) borrow(step flow.Call) (v *validator, giveBack func(), err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	schema, err := compileJSON(step.Endpoint.Target, func(name string) ([]byte, error) { return fs.ReadFile(packed, name) })
+	v = &validator{ctx: context.Background()}
+	schema, err := compileJSON(step.Endpoint.Target, func(name string) ([]byte, error) { return fs.ReadFile(packed, name) }, v.compilePattern)
 	if err != nil {
 		return nil, nil, err
 	}
-	return newValidator(schema), giveBack, nil
+	v.setRoot(schema)
+	return v, giveBack, nil
 }
 
 func (c *caller) validateJSON(ctx context.Context, call outbound.Call) error {

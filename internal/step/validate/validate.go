@@ -33,7 +33,7 @@ func (o options) Call(at option.Setting) (step flow.Call, err error) {
 	if isXSD(step) {
 		_, err = libxml.Gather(set, name)
 	} else {
-		_, err = compileJSON(name, set.Add)
+		_, err = compileJSON(name, set.Add, nil)
 	}
 	if err != nil {
 		return step, err
