@@ -48,8 +48,12 @@ func (g *Group) start(cmd *exec.Cmd) error {
 	return nil
 }
 
-// Kill ends the group.
-func (g *Group) Kill() { _ = syscall.Kill(-g.process.Pid, syscall.SIGKILL) }
+// Kill ends the group and, on Linux, the groups that its members' descendants have made.
+func (g *Group) Kill() {
+	for _, group := range groupsUnder(g.process.Pid) {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+	}
+}
 
 // Folder removes a folder if this process ends before it calls release.
 func Folder(path string) (release func()) { return watchFolder(path).Release }
