@@ -26,6 +26,8 @@ type result struct {
 	head   []byte
 	// body has only Open, and the Size.
 	body outbound.Body
+	// keep is set for a small result, which is not stored unless it is accepted.
+	keep func() error
 }
 
 func receive(call outbound.Call, stated string, body io.Reader, keep Keep) (*result, error) {
@@ -39,7 +41,10 @@ func receive(call outbound.Call, stated string, body io.Reader, keep Keep) (*res
 		r.body.Open, err = keep(io.MultiReader(bytes.NewReader(held), limited))
 	} else {
 		r.body.Open = func(context.Context) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(held)), nil }
-		_, err = keep(bytes.NewReader(held))
+		r.keep = func() error {
+			_, err := keep(bytes.NewReader(held))
+			return err
+		}
 	}
 	r.body.Size = limited.size
 	return r, err
@@ -62,12 +67,15 @@ func (r *limitedResult) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// accept returns the result's media type, if the result is sound as that.
+// accept returns the result's media type, and sees that the result is kept, if it is sound as that.
 func (r *result) accept(ctx context.Context) (mediaType string, err error) {
 	if mediaType, err = r.mediaType(ctx); err != nil {
 		return "", err
 	}
 	fault, err := faultIn(ctx, r.body, mediaType)
+	if fault == nil && err == nil && r.keep != nil {
+		err = r.keep()
+	}
 	if fault == nil || err != nil {
 		return mediaType, err
 	}

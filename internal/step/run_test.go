@@ -149,13 +149,28 @@ func TestRun_KnowsAResultsMediaType(t *testing.T) {
 	}
 }
 
+func TestRun_DoesNotKeepASmallResultThatIsRefused(t *testing.T) {
+	reply := caller(func(_ context.Context, call outbound.Call) error {
+		return call.Reply("text/html", strings.NewReader(login))
+	})
+	call := callOf(t, `record: a, key: "@id", steps: {map: 'http://127.0.0.1:1/'}`, "", xml, "<a/>")
+	_, err := step.Run(t.Context(), reply, call, func(io.Reader) (func(context.Context) (io.ReadCloser, error), error) {
+		t.Error("it was kept")
+		return open(nil), nil
+	})
+	want(t, fmt.Sprint(err), "the result is HTML")
+}
+
 func TestRun_Exec(t *testing.T) {
 	t.Setenv("ERP_KEY", "qx7Lm2Vw9Zr4")
+	t.Setenv("ERP_PASSWORD", "p@ss/w0rd!")
 	t.Setenv("DEBATCH_TOKEN", "Hn3Tb8Kd5Yp1")
 	for name, c := range map[string]struct{ step, want string }{
 		"gets no secret":              {`exec: [sh, -c, 'echo "($ERP_KEY$DEBATCH_TOKEN)"']`, "|()\n"},
 		"gets what is passed":         {`exec: [sh, -c, 'echo "($ERP_KEY$DEBATCH_TOKEN)"'], env: ERP_KEY`, "|(qx7Lm2Vw9Zr4)\n"},
 		"has what it says hidden":     {`exec: [sh, -c, 'printf "%.8s, Hn3Tb8Kd5Yp1." $ERP_KEY >&2; exit 1'], env: ERP_KEY`, "exit status 1: [hidden], [hidden]."},
+		"has encodings hidden":        {`exec: [sh, -c, 'printf u:$ERP_PASSWORD | base64 >&2; echo p%40ss%2Fw0rd%21 >&2; exit 1'], env: ERP_PASSWORD`, "exit status 1: dTp[hidden] [hidden]"},
+		"has its arguments hidden":    {`exec: [sh, -c, 'echo "$@" >&2; exit 1', sh, --password=Jw4 Rt6, --token, Bc5Xs1, "db://u:Fg2Hy8@h", --mode=fast]`, "--password=[hidden] --token [hidden] db://u:[hidden]@h --mode=fast"},
 		"is killed once":              {`exec: [sh, -c, 'if mkdir once; then printf "<a"; sleep 600 & kill -9 $$; fi; cat']`, "^" + xml + "|exit status 0|<a/>"},
 		"is killed each time":         {`exec: [sh, -c, 'kill -9 $$']`, "suspended: sh: signal: killed, on each of 5 tries"},
 		"fails after a whole result":  {`exec: [sh, -c, 'cat; exit 3']`, "suspended: sh: exit status 3"},
@@ -177,6 +192,8 @@ func TestRun_JSONSchema(t *testing.T) {
 	for _, c := range []struct{ name, timeout, schema, document, want string }{
 		{"exponential work is stopped", "50ms", `{"anyOf": [` + node + `,` + node + `]}`, nested(60), "suspended: the step ran past the timeout of 50ms"},
 		{"also behind a $dynamicRef", "50ms", dynamic, "[" + nested(60) + "]", "suspended: the step ran past the timeout of 50ms"},
+		{"a pattern is stopped", "50ms", `{"pattern": "[a-z]{1,1000}@"}`, `"` + strings.Repeat("a", 2<<20) + `"`, "suspended: the step ran past the timeout of 50ms"},
+		{"a pattern matches long text", "1m", `{"pattern": "^é+@$"}`, `"` + strings.Repeat("é", 1000) + `@"`, "|valid|"},
 		{"deep nesting", "1m", `{}`, nested(3000), "nested over 1000 deep"},
 		{"a huge exponent", "1m", `{"items": {"minimum": 0}}`, "[1e999999999]", "the number 1e999999999 has over 1000 digits"},
 		{"many faults", "1m", `{"items": {"type": "string"}}`, "[\"\",\n" + strings.Repeat("1,\n", 5000) + "1]", "line 2: /1: got number, want string (rule: type) (and many more)"},

@@ -25,6 +25,10 @@ func (env *Env) CallStep(ctx context.Context, call outbound.Call, d *state.Deliv
 		return outcome.Receipt, err
 	})
 	if outcome.MediaType == "" {
+		if result.Name != "" && err == nil {
+			// A large result is stored before it is checked. One that is refused, such as a login page, may echo a secret.
+			err = env.Objects.Put(ctx, result.Name, func(io.Writer) error { return nil })
+		}
 		return attempt, doc, err
 	}
 	result.MediaType, result.Mapped = outcome.MediaType, true

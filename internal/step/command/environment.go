@@ -1,6 +1,8 @@
 package command
 
 import (
+	"encoding/base64"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -63,23 +65,55 @@ const (
 )
 
 // hideSecrets hides, in what a program has said, any part of the variables that were passed to it
-// or that the flow reads. The program may have found others by itself, as in a service's
-// environment file, so it also hides the whole values of those that were withheld.
+// or that the flow reads, and of the secrets among its arguments. The program may have found others by
+// itself, as in a service's environment file, so it also hides the whole values of those that were withheld.
 func hideSecrets(said string, call outbound.Call) string {
-	var secrets []string
+	passed := secretArguments(call.Step.Args["arguments"])
 	for _, name := range slices.Concat(optionsOf(call.Step).Env, call.Flow.EnvNames()) {
-		if value := strings.TrimSpace(os.Getenv(name)); len(value) >= minPassedBytes {
-			secrets = append(secrets, value)
+		passed = append(passed, strings.TrimSpace(os.Getenv(name)))
+	}
+	var secrets []string
+	for _, value := range passed {
+		if len(value) >= minPassedBytes {
+			secrets = append(secrets, encodings(value)...)
 		}
 	}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		value = strings.TrimSpace(value)
-		if len(value) >= minWithheldBytes && strings.Contains(said, value) && !slices.Contains(harmless, strings.ToUpper(name)) && !isFile(value) {
-			secrets = append(secrets, value)
+		if len(value) >= minWithheldBytes && !slices.Contains(harmless, strings.ToUpper(name)) && !isFile(value) {
+			secrets = append(secrets, slices.DeleteFunc(encodings(value), func(form string) bool { return !strings.Contains(said, form) })...)
 		}
 	}
 	return outbound.Redact(said, secrets)
+}
+
+// secretName matches the name of an option or a setting whose value is a secret.
+const secretName = `(?i:password|passwd|passphrase|pass|pwd|secret|token|api[-_]?key|credentials?|authorization)`
+
+// secretArgument finds the value in --password=X, --password X, a connection string's Password=X;
+// and a URL's user:X@. It takes arguments with a NUL before each, which none can hold.
+var secretArgument = regexp.MustCompile(`\x00-[\w.-]*` + secretName + `[=\x00]([^\x00]+)|` +
+	secretName + `[=:] *((?:Basic |Bearer )?[^\x00\s;&]+)|://[^\x00\s/:]*:([^\x00\s/]+)@`)
+
+func secretArguments(arguments []string) (values []string) {
+	for _, found := range secretArgument.FindAllStringSubmatch("\x00"+strings.Join(arguments, "\x00"), -1) {
+		values = append(values, found[1:]...)
+	}
+	return values
+}
+
+// encodings returns a secret as it is, as it is in a URL, and as it is within base64, such as a Basic header's.
+func encodings(secret string) []string {
+	inQuery := url.QueryEscape(secret)
+	strict := strings.ReplaceAll(inQuery, "+", "%20")
+	forms := []string{secret, inQuery, strict, strings.ReplaceAll(strict, "%2F", "/"), url.PathEscape(secret)}
+	for before := range 3 {
+		// Base64 depends on the place in a group of three bytes. The characters at the ends also depend on the neighbours.
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, before), secret...))
+		forms = append(forms, encoded[(8*before+5)/6:8*(before+len(secret))/6])
+	}
+	return slices.Compact(forms)
 }
 
 // isFile reports whether a value is the path of a file or folder, as PWD's is.
