@@ -54,6 +54,17 @@ func requireHTTP1(server *httptest.Server) {
 	}}
 }
 
+func refuseExpect(server *httptest.Server) {
+	next := server.Config.Handler
+	server.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Expect") != "" {
+			w.WriteHeader(http.StatusExpectationFailed)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
 func TestConnection_HasTheProtocolsThatTheServerNeeds(t *testing.T) {
 	cert, key := certtest.New(t, "debatch", time.Now().Add(time.Hour))
 	client := web.TLS{Cert: cert, Key: key}
@@ -72,6 +83,7 @@ func TestConnection_HasTheProtocolsThatTheServerNeeds(t *testing.T) {
 		{"the handshake asks for the certificate", client, func(s *httptest.Server) { s.TLS.ClientAuth = tls.RequireAnyClientCert }, 8, "HTTP/2.0 TLS 1.3 8"},
 		{"it may be asked for later", client, plain, 8, "HTTP/1.1 TLS 1.2 8"},
 		{"a big document waits for that", client, plain, 1e6, "HTTP/1.1 TLS 1.2 1000000 100-continue"},
+		{"the server refuses to be asked", client, refuseExpect, 1e6, "HTTP/1.1 TLS 1.2 1000000"},
 		{"the server has only TLS 1.3", client, func(s *httptest.Server) { s.TLS.MinVersion = tls.VersionTLS13 }, 8, "HTTP/2.0 TLS 1.3 8"},
 		{"only TLS 1.3 is allowed", web.TLS{Cert: cert, Key: key, Version: "1.3"}, plain, 8, "HTTP/2.0 TLS 1.3 8"},
 	} {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	web "github.com/debatch/debatch/internal/connector/http"
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/connector/spec"
 )
@@ -117,4 +118,15 @@ func TestSecrets_ARefusalIsRetriedIfTheyCannotBeReadAgain(t *testing.T) {
 	}}})
 	_, err := router.Call(t.Context(), call)
 	_ = wantFailure(t, err, "401 Unauthorized", temporary)
+}
+
+func TestSecrets_InATokenURLsPathAreHiddenInAnEcho(t *testing.T) {
+	call := serve(t, func(w http.ResponseWriter, r *http.Request, _ string) {
+		http.Error(w, "no "+r.URL.Path, http.StatusNotFound)
+	})
+	oauth := &web.OAuth2{TokenURL: call.Endpoint.Target + "/hooks/Pm3Vc7Ty1Bq5", ClientID: "id", ClientSecret: "password"}
+	err := try(t, named(call, web.Options{Auth: web.Auth{OAuth2: oauth}}))
+	if got := fmt.Sprint(err); !strings.Contains(got, "no /orders/hooks/[hidden]") {
+		t.Errorf("got %q", got)
+	}
 }

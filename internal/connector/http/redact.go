@@ -50,7 +50,7 @@ func (x *exchange) sensitiveValues() []string {
 		}
 	}
 	if oauth := x.own.Auth.OAuth2; oauth != nil {
-		plain = append(plain, queryValues(oauth.TokenURL)...)
+		plain = append(plain, secretParts(flow.Endpoint{Scheme: flow.HTTP, Target: oauth.TokenURL})...)
 	}
 	plain = append(plain, x.addressValues()...)
 
@@ -68,10 +68,16 @@ func (x *exchange) sensitiveValues() []string {
 func (x *exchange) addressValues() []string {
 	e := x.call.Endpoint
 	e.Target, e.Private = x.values.Of(e.Target), e.Private || e.IsReference()
-	values := queryValues(e.Target)
+	values := secretParts(e)
 	if u, err := url.Parse(e.Target); err == nil && x.call.Endpoint.IsReference() {
 		values = append(values, u.Host, u.Hostname())
 	}
+	return values
+}
+
+// secretParts returns the values in a URL's query, and the secret parts of its path.
+func secretParts(e flow.Endpoint) []string {
+	values := queryValues(e.Target)
 	for _, piece := range flow.Template(e.SecretPath()).Pieces() {
 		for _, part := range append(strings.Split(piece.Text, "/"), piece.Text) {
 			if len(part) > 3 {

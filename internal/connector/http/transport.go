@@ -82,7 +82,7 @@ func (p *pool) retire() {
 }
 
 // RoundTrip sends a request once, or once more if the server turns it away for its version of
-// HTTP. It leaves GetBody to that: given one, net/http would repeat requests unseen.
+// HTTP or its Expect. It leaves GetBody to that: given one, net/http would repeat requests unseen.
 func (p *pool) RoundTrip(request *http.Request) (*http.Response, error) {
 	t, err := p.choose(request.Context(), request.URL)
 	if err != nil {
@@ -98,13 +98,14 @@ func (p *pool) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil && strings.Contains(err.Error(), "HTTP_1_1_REQUIRED") {
 		p.transport.CompareAndSwap(t, &transport{newHTTP1Transport(p.config), true})
 		t.CloseIdleConnections()
-		again := *request
-		if again.GetBody = nil; request.GetBody != nil {
-			if again.Body, err = request.GetBody(); err != nil {
-				return nil, err
-			}
-		}
-		response, err = p.transport.Load().send(&again)
+		t = p.transport.Load()
+		response, err = t.sendAgain(request)
+	}
+	if err == nil && response.StatusCode == http.StatusExpectationFailed && t.asksFirst(request) {
+		_ = response.Body.Close()
+		plain := &transport{Transport: t.Transport}
+		p.transport.CompareAndSwap(t, plain)
+		response, err = plain.sendAgain(request)
 	}
 	if err != nil {
 		p.retire()
@@ -112,9 +113,24 @@ func (p *pool) RoundTrip(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
+func (t *transport) sendAgain(request *http.Request) (_ *http.Response, err error) {
+	again := *request
+	if again.GetBody = nil; request.GetBody != nil {
+		if again.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return t.send(&again)
+}
+
+// asksFirst reports whether a request's body waits for the server's consent. A server has to hold
+// what is sent before it renegotiates, and refuses more than a little.
+func (t *transport) asksFirst(request *http.Request) bool {
+	return t.renegotiates && request.ContentLength > smallBodyBytes
+}
+
 func (t *transport) send(request *http.Request) (*http.Response, error) {
-	if t.renegotiates && request.ContentLength > smallBodyBytes {
-		// A server has to hold what is sent before it renegotiates, and refuses more than a little.
+	if t.asksFirst(request) {
 		request.Header = request.Header.Clone()
 		request.Header.Set("Expect", "100-continue")
 	}
