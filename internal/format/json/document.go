@@ -152,9 +152,9 @@ func (s *documentScanner) Summary() record.Summary {
 	switch {
 	case s.Records == 0:
 		summary.Warnings = []string{"the file has no records at " + strconv.Quote(string(cmp.Or(s.types[0].array, "/"))) + s.otherArrays()}
-	case len(s.Others) > 0 && !s.NoEnvelope && s.Predates(3):
+	case !s.NoEnvelope && s.warnsOfOthers():
 		summary.Warnings = []string{"every message has all that is outside the records" + s.otherArrays() +
-			": if those are records too, give them a type under types, or leave them out with drop"}
+			": if those are records too, give them a type under types, or leave them out with drop; if they belong there, name them in copy"}
 	}
 	return summary
 }

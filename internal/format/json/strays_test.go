@@ -16,12 +16,26 @@ func TestDocument_OtherRecordsReachNoMessage(t *testing.T) {
 		{Name: "before them", Flow: by + ", on_bad_record: set_aside", File: `{"bills":[{}],` + orders + `}`, Fault: "set copy: /bills"},
 		{Name: "with no envelope", Flow: by + ", message: record, envelope: none", File: `{"bills":[{}],` + orders + `}`, Fault: "would be in no message"},
 		{Name: "a total for each key", Flow: by, File: `{"totals":[{"customer":"A"},{"customer":"B"}],` + orders + `}`, Fault: `"/totals"`},
-		{Name: "many parties", Flow: by, File: `{"parties":[{}` + strings.Repeat(",{}", 9) + `],` + orders + `}`, Fault: `"/parties"`},
+		{Name: "very many", Flow: by, File: `{"stock":[{}` + strings.Repeat(",{}", 99) + `],` + orders + `}`, Fault: `"/stock"`},
+		{Name: "one with the key", Flow: by, File: `{"claims":[{"customer":"B"}],` + orders + `}`, Fault: `"/claims"`},
 		{Name: "under a name that the records share", Flow: "format: json, record: /summary/orders", File: `{"summary":{"bills":[{}],` + orders + `}}`, Fault: `"/summary/bills"`},
 		{Name: "another batch", Flow: "format: json, record: /b/0/orders", File: `{"b":[{` + orders + `},{` + orders + `}]}`, Fault: `one element of "/b"`},
 		{Name: "copied", Flow: by + ", copy: /plants", File: `{"plants":[{}],` + orders + `}`, Want: files{"A.json": `{"plants":[{}],` + orders + `}`}},
 		{Name: "a true header", Flow: by, File: header, Want: files{"A.json": header}},
 	})
+}
+
+func TestDocument_CopiesWhatNothingShowsToBeRecords(t *testing.T) {
+	reading := formattest.Reading(t, "format: json, record: /data, key: id")
+	for _, member := range []string{`"errors":[{"id":1},{"id":2}]`, `"pageable":{"sort":{"orders":[{"property":"id"}]}}`, `"balances":[{"n":1}]`} {
+		file := `{"data":[{"id":"A"}],` + member + `}`
+		if got := formattest.Split(t, file, reading); !reflect.DeepEqual(got, files{"A.json": file}) {
+			t.Errorf("messages = %q", got)
+		}
+		if got := formattest.Scan(t, file, reading).Summary.Warnings; len(got) != 1 {
+			t.Errorf("%s: warnings = %q", member, got)
+		}
+	}
 }
 
 func TestDocument_CopiesWhatTheFlowNamesOrAnEarlierReleaseCopied(t *testing.T) {

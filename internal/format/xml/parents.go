@@ -70,6 +70,9 @@ func (s *scanner) envelopeWarnings() (warnings []string) {
 				"if each should go its own way, make %[3]q the record; if they belong in every message, set copy: %[3]s", count.LeftOut, count.Seen, name)
 		case s.copiesAll && (count.Strays > 0 || count.Grouped && count.Precedes != "" || 0 < count.Holds && count.Holds < count.Seen):
 			warn("some <%s> hold no record, and are copied into the messages around them, as an earlier release began this file", name)
+		case count.Strays > 0:
+			warn("%d <%s> stand beside the records, and are copied into every message around them: if that is meant, set copy: %[2]s; "+
+				"to leave them out, set drop: %[2]s; to send them too, name them in types", count.Strays, name)
 		}
 	}
 	if s.EmptyDocuments > 0 && s.Records > 0 {

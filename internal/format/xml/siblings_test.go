@@ -62,14 +62,16 @@ func TestScanner_RejectsWhatWouldGoToAnotherKey(t *testing.T) {
 	for _, c := range []struct{ name, file, key, want string }{
 		{"another kind between the records", a + "\n" + invoice + b, "@to", "line 2, byte 22: <inv> stands among the records"},
 		{"between their parents", `<l>` + a + `</l>` + invoice + `<l>` + b + `</l>`, "@to", "set drop: inv"},
-		{"several after them", a + b + invoice + invoice, "@to", "set copy: inv"},
-		{"many before them", strings.Repeat(invoice, manyBefore) + a + b, "@to", "<inv>"},
+		{"a document after them", a + b + `<Invoice n="1"/>`, "@to", "set copy: Invoice"},
+		{"several with ids before them", `<inv id="3"/><inv id="4"/>` + a + b, "@id", "<inv>"},
+		{"the key in another place", a + b + `<inv><to>a</to></inv>`, "@to", "<inv>"},
+		{"many before them", strings.Repeat(invoice, veryMany) + a + b, "@to", "<inv>"},
 		{"one with the key before them", `<inv to="a"/>` + a + b, "@to", "<inv>"},
 		{"one with an id after them", a + b + `<inv id="3"/>`, "@id", "<inv>"},
 		{"a total for each key", a + b + `<Total to="a"/><Total to="b"/>`, "@to", "<Total>"},
-		{"a list of their own", `<l>` + a + b + `</l><m>` + invoice + invoice + `</m>`, "@to", "<m>"},
+		{"a list of their own", `<l>` + a + b + `</l><m>` + strings.Repeat(invoice, veryMany) + `</m>`, "@to", "<m>"},
 		{"a list of one", `<invs><inv to="a"/></invs><l>` + a + b + `</l>`, "@to", "<invs>"},
-		{"several after the last of two groups", `<h>1</h><r/><h>2</h><r/>` + invoice + invoice, "../h", "<inv>"},
+		{"several after the last of two groups", `<h>1</h><r/><h>2</h><r/>` + strings.Repeat(invoice, veryMany), "../h", "<inv>"},
 		{"a group that starts before its header", `<p>x</p><h>1</h><r/><p>y</p><h>2</h><r/>`, "../h", "a <p> stands before each <h>"},
 		{"headers that follow their lines", `<r/><h>1</h><r/><h>2</h>`, "../h", "each may belong to the records before it"},
 	} {
@@ -84,6 +86,14 @@ func TestScanner_RejectsWhatWouldGoToAnotherKey(t *testing.T) {
 				t.Errorf("begun by an earlier release: got %q, %v, %q", o.text(), o.err, o.summary.Warnings)
 			}
 		})
+	}
+}
+
+func TestScanner_CopiesWhatOnlyRepeatsWithAWarning(t *testing.T) {
+	const file = utf8Declaration + `<b><r k="1"/><Balance t="closing">1</Balance><Balance t="free">2</Balance></b>`
+	o := scanFile(file, reading("r", "@k"))
+	if got := o.summary.Warnings; o.err != nil || o.text() != file || len(got) != 1 || !strings.Contains(got[0], "set copy: Balance") {
+		t.Errorf("got %q, %v, %q", o.text(), o.err, got)
 	}
 }
 
@@ -107,6 +117,8 @@ func TestScanner_CopiesHeadersAndTrailers(t *testing.T) {
 		{"a header with the key's name", `<FileHeader to="all"/>` + records, reading("r", "@to")},
 		{"a header with a long list", `<Header>` + strings.Repeat(`<p n="1"/>`, 20) + `</Header>` + records, reading("r", "@to")},
 		{"totals and notes", records + `<Total c="EUR"/><Total c="USD"/><txt>a</txt><txt>b</txt>`, reading("r", "@to")},
+		{"a feed's image and links", `<image><title>t</title></image><r><title>a</title></r><link h="1"/><link h="2"/>`, reading("r", "title")},
+		{"a workbook's styles", `<Styles>` + strings.Repeat(`<Style n="1"/>`, veryMany) + `</Styles>` + records, reading("r", "@to")},
 		{"a document's charges", `<Line to="a"/><Line to="b"/><charge n="1"/><charge n="2"/>`, reading("Line", "@to")},
 		{"a statement's balances", `<GrpHdr/><Stmt><Bal to="a"/><Bal to="b"/>` + records + `</Stmt>`, reading("r", "@to")},
 		{"an IDoc's sums", `<EDI_DC40/>` + records + `<E1EDS01 n="1"/><E1EDS01 n="2"/>`, reading("r", "@to")},

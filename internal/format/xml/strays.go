@@ -30,14 +30,16 @@ const (
 	distinctKey         // such as @customer
 )
 
-// A header may well repeat a few elements. This many in a row look like records of another kind.
-const manyBefore, manyAfter = 10, 2
+// So many of one name in a row are more than a header or trailer has. From the lesser numbers on, they get a warning.
+const veryMany, manyBefore, manyAfter = 100, 10, 2
 
 var (
-	commonKeyName = regexp.MustCompile(`(?i)^(id|no|nr|num|number|key|ref|code|name|type|date|value|.)$`)
+	commonKeyName = regexp.MustCompile(`(?i)^(id|no|nr|num|number|key|ref|code|name|type|date|value|title|link|.)$`)
+	// businessName matches business documents, which count as much as a common key does.
+	businessName = regexp.MustCompile(`(?i)^(sales|purchase)?[-_]?(invoice|order|bill|credit[-_]?(note|memo))$`)
 	// frameName matches what senders call the parts of a header or trailer.
-	frameName = regexp.MustCompile(`(?i)head|hdr|kopf|trail|trlr|foot|summ[ae]|total|control|ctrl|checksum|signature|meta|^(batch|file|message|export)info|` +
-		`^(note|comment|remark|tax|count|sum|schema|column|field|param|parameter|setting|propert(y|ie)|rate|currenc(y|ie)|sender|receiver)(e?s)?$`)
+	frameName = regexp.MustCompile(`(?i)head|hdr|kopf|trail|trlr|foot|summ[ae]|total|control|ctrl|checksum|signature|meta|^(batch|file|message|export)info|^catalog_group|` +
+		`^(note|comment|remark|tax|count|sum|schema|column|field|param|parameter|setting|propert(y|ie)|rate|currenc(y|ie)|sender|receiver|part(y|ie)|categor(y|ie)|link|style|error|warning)(e?s)?$`)
 	// partName matches records that are parts of a document, whose other parts may repeat too.
 	partName = regexp.MustCompile(`(?i)(line|item|position|detail)$`)
 )
@@ -60,7 +62,11 @@ func keyPaths(types []recordType) (paths []keyPath) {
 			case commonKeyName.MatchString(name):
 				paths = append(paths, keyPath{key.path, commonKey})
 			default:
-				paths = append(paths, keyPath{key.path, distinctKey})
+				name = strings.TrimPrefix(name[strings.LastIndexByte(name, '/')+1:], "@")
+				if paths = append(paths, keyPath{key.path, distinctKey}); !commonKeyName.MatchString(name) {
+					// Another kind of record may have the key in another place.
+					paths = append(paths, keyPath{path{steps: []string{name}}, distinctKey}, keyPath{path{attribute: name, attributeLocal: name}, distinctKey})
+				}
 			}
 		}
 	}
@@ -116,17 +122,15 @@ func (s *scanner) checkStrays(siblings []sibling, at standing) error {
 		return nil
 	}
 	for r := range runs(siblings) {
-		if at == betweenRecords || s.looksLikeRecords(r, at) {
-			if err := s.stray(r); err != nil {
-				return err
-			}
+		if err := s.checkRun(r, r, at); err != nil {
+			return err
 		}
 	}
 	for _, sib := range siblings {
 		r := sib.listed
 		isList := r.size > 1 || r.size == 1 && strings.Contains(sib.name, r.name)
-		if isList && !sib.harmless && at != betweenRecords && s.looksLikeRecords(r, at) && !frameName.MatchString(sib.name) {
-			if err := s.stray(run{name: sib.name, depth: sib.depth, size: 1, traits: sib.traits}); err != nil {
+		if isList && !sib.harmless && at != betweenRecords && !frameName.MatchString(sib.name) {
+			if err := s.checkRun(r, run{name: sib.name, depth: sib.depth, size: 1, traits: sib.traits}, at); err != nil {
 				return err
 			}
 		}
@@ -134,17 +138,26 @@ func (s *scanner) checkStrays(siblings []sibling, at standing) error {
 	return nil
 }
 
-// looksLikeRecords tells records of another kind from a header or trailer.
-func (s *scanner) looksLikeRecords(r run, at standing) bool {
+// checkRun rejects a run if something shows it to be records, and counts it for a warning if it only
+// may be. whole is the run itself, or the list that holds it.
+func (s *scanner) checkRun(r, whole run, at standing) error {
 	many := manyBefore
 	if at == afterRecords {
 		many = manyAfter
 	}
-	if r.key == distinctKey && r.size > 1 {
-		return true
+	// One element above the records is a header, though it has an id.
+	mayBeHeader := at == beforeRecords && r.size == 1 && r.depth == whole.depth
+	suspect := r.key == commonKey || r.structured && businessName.MatchString(r.name)
+	switch {
+	case at == betweenRecords, r.key == distinctKey && r.size > 1:
+		return s.stray(whole)
+	case r.key != distinctKey && (s.ofParts || !suspect && !r.structured), frameName.MatchString(r.name):
+	case r.key == distinctKey, suspect && !mayBeHeader, r.size >= veryMany:
+		return s.stray(whole)
+	case r.size >= many:
+		s.countOf(whole.depth, whole.name).Strays += int64(whole.size)
 	}
-	suspect := r.key == distinctKey || !s.ofParts && (r.key == commonKey && at == afterRecords || r.structured && r.size >= many)
-	return suspect && !frameName.MatchString(r.name)
+	return nil
 }
 
 // stray rejects the file. One that an earlier release began goes on as it did, with a warning.
