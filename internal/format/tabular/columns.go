@@ -73,6 +73,25 @@ func findColumns(columns, names []string) ([]int, error) {
 	return indexes, nil
 }
 
+// nearestColumn returns the column that shares the most of its start and end with a name.
+func nearestColumn(columns []string, name string) (nearest string) {
+	most, wanted := -1, fold(name)
+	for _, column := range columns {
+		have, start, end := fold(column), 0, 0
+		shorter := min(len(have), len(wanted))
+		for start < shorter && have[start] == wanted[start] {
+			start++
+		}
+		for start+end < shorter && have[len(have)-1-end] == wanted[len(wanted)-1-end] {
+			end++
+		}
+		if start+end > most {
+			most, nearest = start+end, column
+		}
+	}
+	return nearest
+}
+
 func listColumns(columns []string) string {
 	const most = 20
 	var quoted []string

@@ -47,7 +47,9 @@ func TestCSV_RefusesWhatIsNoRecord(t *testing.T) {
 		{"a key's subtotal", by, "k,item,n\nA1,x,2\nA1 Total,,2\nB2,y,3\nB3,z,4\n", total},
 		{"a label of any language that adds up", by, names + "Razem,,5.50\n", total},
 		{"with decimal commas and no gap", by, "k;n\n1;1.000,5\n2;2\nRazem;1.002,50\n", total},
-		{"a gap after many rows", by, "k,item,n\n" + strings.Repeat("Acme,bolts,2\n", sampleRows) + "Razem,,400\n", total},
+		{"a sum after many rows", by, "k,item,n\n" + strings.Repeat("Acme,bolts,2\n", sampleRows) + "Razem,,400\n", total},
+		{"only a gap after many rows", by, "k,item,n\n" + strings.Repeat("Acme,bolts,2\n", sampleRows) + "Miller,,4.50\n", ""},
+		{"a word among codes, and a gap", by, "k,item,n\nA-1,bolts,10\nB-2,nuts,20\nFREIGHT,,5\n", ""},
 		{"a trailer with text", by, names + "TRL,ORDERS,2\n", total},
 		{"a last customer with a gap", by, names + "Corp,,7\n", ""},
 		{"a last amount that happens to be the sum", by, "k,n\nAnn,1\nBob,2\nCid,3\n", ""},
@@ -66,6 +68,22 @@ func TestCSV_RefusesWhatIsNoRecord(t *testing.T) {
 		{"an address of two lines", by, "k,a\nAcme,\"1 Main St\nOslo, Norway\"\n", ""},
 		{"a list of two lines", by, "k,a\n1,\"sizes\nS,M\"\n", ""},
 	})
+}
+
+func TestCSV_RejectsAHeaderThatLacksWhatTheFlowDecidesBy(t *testing.T) {
+	const file = "k,Price,Plant\n1,2,N\n"
+	by := csvBy("k")
+	by.Fields, by.Choices.Steps = []flow.Field{{Name: "plant", At: "Plnt"}}, []string{`plant == "N"`}
+	if f := scanEveryWay(t, file, by, 3).Fault; f == nil || !strings.Contains(f.Cause, `no column "Plnt"`) || !strings.Contains(f.Cause, `nearest is "Plant"`) {
+		t.Errorf("fault = %v", f)
+	}
+	older, message, unused := by, by, by
+	older.PinnedAt, message.IsMessage, unused.Choices.Steps = 2, true, nil
+	for _, reading := range []flow.Reading{older, message, unused} {
+		if f := scanEveryWay(t, file, reading, 3).Fault; f != nil {
+			t.Errorf("%+v: %v", reading, f)
+		}
+	}
 }
 
 func TestLines_RefusesALastLineThatIsCutShort(t *testing.T) {

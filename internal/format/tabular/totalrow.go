@@ -113,8 +113,8 @@ func (c candidate) sums() []string { return slices.Delete(slices.Clone(c.cells),
 // isTotal weighs a row's label, which could also be a name, against how much it differs from the first rows.
 func (s *csvScanner) isTotal(c candidate) bool {
 	gap := slices.ContainsFunc(s.state.Filled, func(column int) bool { return cellAt(c.cells, column) == "" })
-	signs := 0
-	for _, sign := range []bool{gap, slices.Contains(s.state.Coded, c.at), s.state.SumLine == s.at.Line} {
+	signs, summed := 0, s.state.SumLine == s.at.Line || c.last && s.state.outweighs(c.cells)
+	for _, sign := range []bool{gap, slices.Contains(s.state.Coded, c.at), summed} {
 		if sign {
 			signs++
 		}
@@ -129,8 +129,8 @@ func (s *csvScanner) isTotal(c candidate) bool {
 	case trailerTag.MatchString(name) && slices.ContainsFunc(sums, s.countsRows):
 		return onlyAmounts || len(name) > 2
 	}
-	// A label in any language. Where too many rows come first to add them up, a gap is sign enough.
-	return onlyAmounts && label.MatchString(name) && s.state.Records > 1 && (signs > 1 || gap && s.state.Records >= sampleRows)
+	// Any other word is a label only beside sums. A gap or a word may be any record's.
+	return onlyAmounts && label.MatchString(name) && s.state.Records > 1 && (summed && signs > 1 || signs > 0 && footerLabel.MatchString(name))
 }
 
 // wasAlwaysBad reports whether a total was a bad record even before readings had revision 3.
@@ -147,6 +147,9 @@ func isNoAmount(cell string) bool { return !amount.MatchString(cell) }
 // label matches a value that starts with a word, where a key would have digits in it.
 var label = regexp.MustCompile(`^\PL*\pL{3,}($|[ :])`)
 
+// footerLabel matches what ends a report.
+var footerLabel = regexp.MustCompile(`(?i)^\PL*(end of |number of |(record|row|line) ?count|(records|rows)\b)`)
+
 // trailerTag matches what commonly starts a trailer.
 var trailerTag = regexp.MustCompile(`(?i)^(t|tr|trl|trlr|trailer|ftr|footer|end|eof)$`)
 
@@ -162,7 +165,43 @@ type usual struct {
 	Coded  []int `json:"coded,omitempty"`  // those of them in which none is a word
 	// SumLine is the line of the last of them, if it holds the sum of a column.
 	SumLine int64 `json:"sum_line,omitempty"`
+	// Sums has, by column, what they come to, if they are many. A longer file's total is no less.
+	Sums map[int]float64 `json:"sums,omitempty"`
 }
+
+// outweighs reports whether a row has an amount as great as those of all the first rows together.
+func (u usual) outweighs(cells []string) bool {
+	for column, sum := range u.Sums {
+		if wholeAmount(cellAt(cells, column)) >= sum {
+			return true
+		}
+	}
+	return false
+}
+
+// addSum notes a column's sum, if it has too many amounts for one record to match, and none that is negative.
+func (u *usual) addSum(rows []sampleRow, column int) {
+	sum, amounts := 0.0, 0
+	for _, r := range rows {
+		if n := wholeAmount(cellAt(r.cells, column)); n < 0 || n > 1e15 {
+			return
+		} else if n > 0 {
+			sum, amounts = sum+n, amounts+1
+		}
+	}
+	if amounts < sampleRows/2 {
+		return
+	}
+	if u.Sums == nil {
+		u.Sums = map[int]float64{}
+	}
+	u.Sums[column] = sum
+}
+
+var cents = regexp.MustCompile(`[.,]\d\d?\D*$`)
+
+// wholeAmount leaves out the cents, so that either decimal mark will do.
+func wholeAmount(cell string) float64 { return amountOf(cents.ReplaceAllString(cell, ""), 0) }
 
 // usual leaves out the rows that may be totals, and so the last.
 func (l *layout) usual() (u usual) {
@@ -175,7 +214,7 @@ func (l *layout) usual() (u usual) {
 		return slices.ContainsFunc(r.cells, func(cell string) bool { possible, _ := totalLabel([]byte(cell)); return possible })
 	})
 	for column := 0; column < l.rows[l.header].count && len(rows) > 0; column++ {
-		if addsUp(rows, column, cellAt(last.cells, column)) {
+		if u.addSum(rows, column); addsUp(rows, column, cellAt(last.cells, column)) {
 			u.SumLine = last.at.Line
 		}
 		if slices.ContainsFunc(rows, func(r sampleRow) bool { return cellAt(r.cells, column) == "" }) {
