@@ -3,7 +3,6 @@ package tree
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/debatch/debatch/internal/xmldoc"
 )
@@ -11,8 +10,8 @@ import (
 // content gathers what is inside an XML element: a member for each name, and the order of it all.
 type content struct {
 	members Object
-	// qualifiers has that of each member's first element.
-	qualifiers []qualifier
+	// spaces has each member's namespace.
+	spaces []xmldoc.Namespace
 	// index finds a member, once there are too many to search.
 	index map[expandedName]int32
 
@@ -20,11 +19,6 @@ type content struct {
 	children []child
 	// scattered says that the elements of some name are not all in a row.
 	scattered bool
-}
-
-type qualifier struct {
-	space  xmldoc.Namespace
-	prefix string
 }
 
 type expandedName struct {
@@ -38,19 +32,16 @@ type child struct{ member, textBefore int32 }
 // fewMembers is how many may be searched one by one.
 const fewMembers = 16
 
-// maxShownNamespace bounds a namespace that becomes part of a name.
-const maxShownNamespace = 256
-
 func (c *content) addChild(name xmldoc.Name, value any) {
 	i := c.find(name)
 	if i < 0 {
 		i = int32(len(c.members))
-		c.members, c.qualifiers = append(c.members, Member{name.Local, value}), append(c.qualifiers, qualifier{name.Space, name.Prefix})
+		c.members, c.spaces = append(c.members, Member{name.Local, value}), append(c.spaces, name.Space)
 		for n := len(c.index); len(c.members) > fewMembers && n < len(c.members); n++ {
 			if c.index == nil {
 				c.index = map[expandedName]int32{}
 			}
-			c.index[expandedName{c.qualifiers[n].space, c.members[n].Name}] = int32(n)
+			c.index[expandedName{c.spaces[n], c.members[n].Name}] = int32(n)
 		}
 	} else {
 		c.members[i].Value = append(AsArray(c.members[i].Value), value)
@@ -65,28 +56,22 @@ func (c *content) find(name xmldoc.Name) int32 {
 		return i
 	}
 	for i := len(c.index); i < len(c.members); i++ {
-		if c.members[i].Name == name.Local && c.qualifiers[i].space == name.Space {
+		if c.members[i].Name == name.Local && c.spaces[i] == name.Space {
 			return int32(i)
 		}
 	}
 	return -1
 }
 
-// nameApart gives members that have one local name their prefixes or, if those are the same too, their namespaces.
-func (c *content) nameApart() error {
+// checkNames refuses one local name in two namespaces. To prefix just those would give an element
+// one name in this message and another in the next.
+func (c *content) checkNames() error {
 	c.index = nil
-	if !slices.ContainsFunc(c.qualifiers, func(q qualifier) bool { return q.space != c.qualifiers[0].space }) {
+	if !slices.ContainsFunc(c.spaces, func(space xmldoc.Namespace) bool { return space != c.spaces[0] }) {
 		return nil
 	}
-	for _, i := range c.members.ambiguous() {
-		c.members[i].Name = xmldoc.Name{Prefix: c.qualifiers[i].prefix, Local: c.members[i].Name}.String()
-	}
-	for _, i := range c.members.ambiguous() {
-		q, name := c.qualifiers[i], c.members[i].Name
-		if len(q.space.String()) > maxShownNamespace {
-			return fmt.Errorf("has a <%s> in each of two namespaces, and one is too long to name it by: use prefixes: keep", name)
-		}
-		c.members[i].Name = "{" + q.space.String() + "}" + strings.TrimPrefix(name, q.prefix+":")
+	if clashes := c.members.ambiguous(); clashes != nil {
+		return fmt.Errorf("has a <%s> in each of two namespaces, which would become one: set prefixes: keep", c.members[clashes[0]].Name)
 	}
 	return nil
 }

@@ -91,7 +91,7 @@ func (r *xmlReader) element(preserve bool) (any, error) {
 	}
 	switch {
 	case c.members != nil:
-		if err := c.nameApart(); err != nil {
+		if err := c.checkNames(); err != nil {
 			return nil, fmt.Errorf("line %d: <%s> %w", r.Line(), name, err)
 		}
 		return c.object(object, preserve || !blank), nil

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,6 +37,7 @@ type options struct {
 	Numbers   []string `json:"numbers,omitempty" yaml:"numbers" option:"verbatim"`
 	Booleans  []string `json:"booleans,omitempty" yaml:"booleans" option:"verbatim"`
 	Prefixes  string   `json:"prefixes,omitempty" yaml:"prefixes" oneof:"drop keep"`
+	Order     string   `json:"order,omitempty" yaml:"order" oneof:"drop keep"`
 	Root      string   `json:"root,omitempty" yaml:"root"`
 	Namespace string   `json:"namespace,omitempty" yaml:"namespace"`
 }
@@ -43,7 +45,7 @@ type options struct {
 func optionsOf(step flow.Call) options { return option.Of[options](step.Options) }
 
 // needless has the keys that have no effect on each format.
-var needless = map[string][]string{toJSON: {"namespace"}, toXML: {arrays, numbers, booleans, "prefixes"}}
+var needless = map[string][]string{toJSON: {"namespace"}, toXML: {arrays, numbers, booleans, "prefixes", "order"}}
 
 func (o options) Call(at option.Setting) (flow.Call, error) {
 	for _, key := range needless[o.To] {
@@ -107,6 +109,9 @@ func convert(ctx context.Context, call outbound.Call, document []byte) (func(io.
 		return tree.WriteXML(out, value, o.Root, o.Namespace)
 	}
 	if step.Endpoint.Target == toJSON {
+		if from == fromXML && o.Order == "drop" {
+			value = withoutOrder(value)
+		}
 		if value, err = applyShape(ctx, o, from, value); err != nil {
 			return nil, err
 		}
@@ -116,6 +121,22 @@ func convert(ctx context.Context, call outbound.Call, document []byte) (func(io.
 		write = func(out *bufio.Writer) error { return tree.WriteJSON(out, value) }
 	}
 	return func(w io.Writer) error { return tree.Buffered(interruptible{ctx: ctx, w: w}, write) }, nil
+}
+
+// withoutOrder takes each #order out of a tree that was made of XML.
+func withoutOrder(value any) any {
+	switch value := value.(type) {
+	case tree.Object:
+		for i := range value {
+			value[i].Value = withoutOrder(value[i].Value)
+		}
+		return slices.DeleteFunc(value, func(m tree.Member) bool { return m.Name == tree.OrderName })
+	case []any:
+		for i := range value {
+			value[i] = withoutOrder(value[i])
+		}
+	}
+	return value
 }
 
 // interruptible reads or writes until its context ends.
