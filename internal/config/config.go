@@ -145,6 +145,7 @@ func (d *decoder) flow(n *node, check Check) *flow.Flow {
 	d.checkPlaceholders(n, f)
 	f.Reading.Choices = f.AllChoices()
 	f.Reading.Undivided = !f.Reading.Choices.IsZero() && f.Ordering.Gathers()
+	d.resolveBlankFields(n, &f.Reading)
 	f.Warnings = slices.Concat(f.Warnings, needlessOptions(n, f), emptyRoutes(d.used, f))
 	if d.err == nil && check != nil {
 		if err := check(f.Reading); err != nil {

@@ -229,6 +229,7 @@ func TestParse_RefusesAFlow(t *testing.T) {
 		{"count path without start", two + "end: {count: Lines}", "4", "set start"},
 		{"fractional count", "end: {count: 2.5}", "3", "whole number"},
 		{"end without a condition", "end: {types: []}", "3", "no condition"},
+		{"blank_fields with no choice", "blank_fields: empty", "3", "has no effect"},
 		{"merge without end", "merge: All", "3", "add end"},
 		{"merge of lines with no names", "format: lines\nend: {count: 2}\nmerge: All", "5", "add fields"},
 		{"merge under an unknown prefix", "end: {count: 2}\nmerge: s:Envelope/s:Body", "4", "namespaces: {s: URI}"},

@@ -17,9 +17,28 @@ func (d *decoder) shapeKeys(s *flow.Shape) keys {
 		"message":         set(&s.Limit, d.limit),
 		"envelope":        func(n *node) { s.NoEnvelope = d.oneOf(n, "keep", "none") == "none" },
 		"fields":          set(&s.Fields, d.recordFields),
+		"blank_fields":    func(n *node) { s.BlankFields = d.oneOf(n, flow.BlankPrevious, flow.BlankEmpty) },
 		"where":           set(&s.Where, d.text),
 		"totals":          set(&s.Totals, d.totals),
 		"output_encoding": set(&s.OutputEncoding, d.text),
+	}
+}
+
+// resolveBlankFields gives blank_fields its default, once the flow's choices are known.
+func (d *decoder) resolveBlankFields(n *node, r *flow.Reading) {
+	chooser, err := condition.NewChooser(r.Choices, r.FieldNames())
+	if err != nil || d.err != nil {
+		return // a condition is wrong, which has been reported
+	}
+	decides := slices.ContainsFunc(r.FieldNames(), chooser.Uses)
+	grouped := slices.ContainsFunc(r.Types, func(t flow.Type) bool { return len(t.Key) > 0 }) || r.Limit != flow.Limit{} && r.Limit.Records != 1
+	switch at := n.child("blank_fields"); {
+	case at != nil && !decides:
+		d.fail(at, "blank_fields has no effect, because no route, step or placeholder goes by a field: remove it")
+	case at != nil && !grouped:
+		d.fail(at, "blank_fields has no effect, because with no key each record is a message: remove it")
+	case at == nil && decides && grouped && (r.Format == flow.Lines || r.Flat.BlankKey == "previous"):
+		r.BlankFields = flow.BlankPrevious
 	}
 }
 

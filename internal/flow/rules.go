@@ -58,6 +58,12 @@ type Reading struct {
 type Outside struct {
 	Key    string
 	Fields map[string]string
+	// KeptKey, by part, and KeptFields were read from the sender's control numbers, which the message
+	// no longer has. They stand whatever a record has.
+	KeptKey    map[int][]byte
+	KeptFields map[string]string
+	// Controls are the message's own control numbers: those of its interchanges, and of its groups.
+	Controls [2][]string
 }
 
 // readingRevision is that of the stored format.

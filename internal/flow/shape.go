@@ -12,9 +12,18 @@ type Shape struct {
 	// their messages, so one that is disputed is suspended instead.
 	Choices   Choices `json:"choices,omitzero"`
 	Undivided bool    `json:"undivided,omitempty"`
+	// BlankFields says what an empty value of a field that the flow decides by means. If it says
+	// nothing, a message is disputed when that matters.
+	BlankFields string `json:"blank_fields,omitempty"`
 	// OutputEncoding is that of the messages; empty is UTF-8.
 	OutputEncoding string `json:"output_encoding,omitempty"`
 }
+
+// The values of BlankFields.
+const (
+	BlankPrevious = "previous" // the record goes with its key's earlier records
+	BlankEmpty    = "empty"    // it goes its own way
+)
 
 // Limit says when a message is full, so that its key's next record starts another. Zero is no limit.
 type Limit struct {

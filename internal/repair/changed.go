@@ -1,18 +1,14 @@
 package repair
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"maps"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
-	"github.com/debatch/debatch/internal/flow/condition"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/step/mediatype"
@@ -31,10 +27,14 @@ func ReadChanged(ctx context.Context, corrected record.Source, m Message) (Resul
 	}
 	result.MediaType = mediaType
 	result.Write = func(w io.Writer) error { return copyTo(w, text) }
-	if m.Document.Open == nil || m.Reading.Types == nil {
+	if m.Reading.Types == nil || format.Named(m.Reading.Format).Opaque {
 		return result, nil
 	}
-	return result, m.followFields(ctx, corrected, &result)
+	read, err := m.reread(ctx, corrected, &result)
+	if err == nil && !read {
+		err = m.follow(text, &result)
+	}
+	return result, err
 }
 
 // inCharset writes a correction in the character set of the document that it replaces, or in the
@@ -113,72 +113,32 @@ func (m Message) checkSyntax(text record.Source, mediaType string) error {
 	return nil
 }
 
-// followFields takes over what the correction changes in the message's fields and records, if the
-// flow can still read its document. If not, it refuses one that drops a value that the flow decides by.
-func (m Message) followFields(ctx context.Context, corrected record.Source, result *Result) error {
-	var before Result
-	err := error(errNoRecord)
-	if outbound.Extension(m.MediaType) == outbound.Extension(format.MediaType(m.Reading)) {
-		before, err = Read(ctx, m.Document, m)
+// reread takes the correction's fields and records as the flow reads them. It reports false if the
+// flow cannot read the message's own from the document that is replaced.
+func (m Message) reread(ctx context.Context, corrected record.Source, result *Result) (bool, error) {
+	if m.Document.Open == nil || outbound.Extension(m.MediaType) != outbound.Extension(format.MediaType(m.Reading)) {
+		return false, nil
 	}
+	unaided := m
+	if !format.IsEDI(m.Reading) {
+		unaided.Fields = nil // so that none is supplied
+	}
+	before, err := Read(ctx, m.Document, unaided)
 	if _, unreadable := errors.AsType[*record.Error](err); unreadable {
-		return m.checkValuesStay(corrected)
+		return false, nil
 	}
-	if err != nil {
-		return err
+	if err != nil || !maps.Equal(before.Fields, m.Fields) {
+		return false, err
 	}
 	after, err := Read(ctx, corrected, m)
 	if err != nil {
-		return err
-	}
-	result.Fields, result.Spread = maps.Clone(m.Fields), after.Spread
-	for name, value := range after.Fields {
-		if value != before.Fields[name] {
-			result.Fields[name] = value
-		}
-	}
-	result.Records = max(m.Records+after.Records-before.Records, 1)
-	return nil
-}
-
-func (m Message) checkValuesStay(corrected record.Source) error {
-	chooser, err := condition.NewChooser(m.Reading.Choices, m.Reading.FieldNames())
-	if err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(m.Fields)) {
-		value := m.Fields[name]
-		if value == "" || !chooser.Uses(name) {
-			continue
-		}
-		word := regexp.MustCompile(`(^|[^\pL\pN])` + regexp.QuoteMeta(strings.ToValidUTF8(value, "")) + `($|[^\pL\pN])`)
-		had, err := m.matches(word, m.Document)
-		has, nextErr := m.matches(word, corrected)
-		if err := cmp.Or(err, nextErr); err != nil {
-			return err
-		}
-		if had && !has {
-			return refusal("it no longer has %q, the field %s that the message goes by, and fields cannot be read from what a step has made: "+
-				"skip the message, and upload a corrected file", value, name)
-		}
-	}
-	return nil
-}
-
-func (m Message) matches(pattern *regexp.Regexp, document record.Source) (bool, error) {
-	charset := mediatype.Charset(m.MediaType)
-	if isUTF8, err := format.IsUTF8(document); err != nil {
-		return false, err
-	} else if isUTF8 {
-		charset = ""
-	}
-	body, err := format.Recoded(document, charset, "").Open(0)
-	if err != nil {
 		return false, err
 	}
-	r := outbound.Watch(body)
-	defer r.Close()
-	return pattern.MatchReader(bufio.NewReader(r)), r.Fault()
+	result.Fields, result.Spread, result.Records = after.Fields, after.Spread, max(m.Records+after.Records-before.Records, 1)
+	if format.IsEDI(m.Reading) {
+		result.Write = after.Write
+	}
+	return true, nil
 }
 
 func readHead(src record.Source) ([]byte, error) {

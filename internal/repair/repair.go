@@ -3,6 +3,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -50,7 +51,13 @@ type Result struct {
 // Read takes a correction that is written as a file of the flow, or as one of its messages, and
 // makes one message of the same key and type. A fault in it is a *record.Error.
 func Read(ctx context.Context, corrected record.Source, m Message) (Result, error) {
+	if format.Named(m.Reading.Format).Opaque {
+		return m.readOpaque(corrected)
+	}
 	outside, err := m.outside()
+	if err == nil {
+		err = format.KeepControls(outside, m.Document, m.Reading, m.typ(), m.Key, m.Fields)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -58,7 +65,7 @@ func Read(ctx context.Context, corrected record.Source, m Message) (Result, erro
 		return Result{}, err
 	}
 	corrected.Name = m.Source
-	ways, err := format.Ways(corrected, m.Reading, m.Type)
+	ways, err := format.Ways(corrected, m.Document, m.Reading, m.Type)
 	if err != nil {
 		return Result{}, err
 	}
@@ -92,6 +99,20 @@ func Read(ctx context.Context, corrected record.Source, m Message) (Result, erro
 		return Result{}, refusal("%s", strings.Join(faults[:min(len(faults), 2)], "; or, read another way: "))
 	}
 }
+
+// readOpaque takes a correction as it is, as its flow does a file.
+func (m Message) readOpaque(corrected record.Source) (Result, error) {
+	if head, err := readHead(corrected); err != nil || len(head) == 0 {
+		return Result{}, cmp.Or(err, error(errNoRecord))
+	}
+	return Result{Records: 1, MediaType: format.MediaType(m.Reading), Write: func(w io.Writer) error { return copyTo(w, corrected) }}, nil
+}
+
+func (m Message) typ() flow.Type {
+	return m.Reading.Types[max(slices.IndexFunc(m.Reading.Types, func(t flow.Type) bool { return t.Name == m.Type }), 0)]
+}
+
+const uploadInstead = "skip the message and upload a corrected file"
 
 var errNoRecord = refusal("the document holds no record that the flow delivers: to deliver nothing, skip the message")
 
@@ -164,16 +185,16 @@ func (m Message) read(ctx context.Context, way format.Way) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	const remedy = "skip the message and upload a corrected file"
 	if key := string(first.Key); key != m.Key {
-		return Result{}, refusal("it holds a record of key %q, and the message's key is %q: to change a key, %s", key, m.Key, remedy)
+		return Result{}, refusal("it holds a record of key %q, and the message's key is %q: to change a key, %s", key, m.Key, uploadInstead)
 	}
 	if typ := way.Reading.Types[first.Type].Name; typ != m.Type {
-		return Result{}, refusal("it is of type %s, and the message is of type %s: to change a type, %s", typ, m.Type, remedy)
+		return Result{}, refusal("it is of type %s, and the message is of type %s: to change a type, %s", typ, m.Type, uploadInstead)
 	}
 	if !way.Reading.IsMessage {
 		m.Reading.Found = summary.Found
 	}
+	m.Reading.Outside = way.Reading.Outside // for its control numbers
 	text := record.Written(func(w io.Writer) error {
 		_, _, err := gather(ctx, way, w)
 		return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path/filepath"
 
+	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/flow/condition"
 	"github.com/debatch/debatch/internal/format/record"
 )
@@ -30,20 +31,36 @@ func (s *Splitter) newJudge() (j judge, err error) {
 	return j, nil
 }
 
+// inherit fills a record's empty fields from its key's latest message, under blank_fields: previous.
+func (s *Splitter) inherit(ordinal int, event *record.Event) {
+	if s.reading.BlankFields != flow.BlankPrevious {
+		return
+	}
+	for i, value := range s.table.message(ordinal).Fields.all {
+		if s.judge.used&(1<<i) != 0 && len(event.Fields[i]) == 0 {
+			event.Fields[i] = bytes.Clone(value)
+		}
+	}
+}
+
 // agrees reports whether a record may join a message, as far as its fields go. If so, it notes how they differ.
 func (s *Splitter) agrees(ordinal int, event *record.Event) bool {
 	if len(event.Fields) == 0 || s.reading.Predates(3) {
 		return true
 	}
 	first := s.table.message(ordinal).Fields
-	var mixed uint32
+	var mixed, blank uint32
 	for i, value := range first.all {
 		if !bytes.Equal(value, event.Fields[i]) {
 			mixed |= 1 << i
 		}
+		if s.reading.BlankFields != flow.BlankEmpty && (len(value) == 0 || len(event.Fields[i]) == 0) {
+			blank |= 1 << i
+		}
 	}
-	disagrees := mixed&s.judge.used != 0 && s.disagree(first, event)
-	if disagrees && !s.reading.Undivided {
+	disagrees := mixed&s.judge.used != 0 && s.disagree(first, event, 0)
+	// An empty value may be a detail's, whose header has the field, so it disputes and does not divide.
+	if disagrees && !s.reading.Undivided && (mixed&blank == 0 || s.disagree(first, event, blank)) {
 		return false
 	}
 	r := s.table.row(ordinal)
@@ -51,13 +68,17 @@ func (s *Splitter) agrees(ordinal int, event *record.Event) bool {
 	return true
 }
 
-func (s *Splitter) disagree(first Fields, event *record.Event) bool {
+// disagree leaves out the fields that have a bit in ignored.
+func (s *Splitter) disagree(first Fields, event *record.Event, ignored uint32) bool {
 	j := &s.judge
 	j.first.Key, j.first.Type = string(event.Key), s.reading.Types[event.Type].Name
 	j.latest.Key, j.latest.Type = j.first.Key, j.first.Type
 	for i, value := range first.all {
 		if name := s.reading.Fields[i].Name; j.used&(1<<i) != 0 {
 			j.first.Fields[name], j.latest.Fields[name] = string(value), string(event.Fields[i])
+			if ignored&(1<<i) != 0 {
+				j.latest.Fields[name] = j.first.Fields[name]
+			}
 		}
 	}
 	return j.Disagreement(j.first, j.latest) != ""

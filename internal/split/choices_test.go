@@ -2,6 +2,7 @@ package split_test
 
 import (
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/debatch/debatch/internal/testkit/formattest"
@@ -30,5 +31,19 @@ func TestChoices_DivideTheRecordsThatGoDifferentWays(t *testing.T) {
 				t.Errorf("messages = %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestChoices_AnEmptyValueDividesOnlyIfTheFlowSaysSo(t *testing.T) {
+	const flow, file = `key: "1", fields: {plant: "2"}, to: "dir:out/{plant}", `, "A,N\nA,\nA,S\nA,\n"
+	const table, lines = `format: csv, columns: ["1", "2"]`, `format: lines, record: ^A, delimiter: ","`
+	for keys, want := range map[string][]string{
+		table:                           {"A,N\nA,\n", "A,S\nA,\n"},
+		lines:                           {"A,N\nA,\n", "A,S\nA,\n"},
+		lines + ", blank_fields: empty": {"A,\n", "A,\n", "A,N\n", "A,S\n"},
+	} {
+		if got := slices.Sorted(maps.Values(formattest.Split(t, file, formattest.Reading(t, flow+keys)))); !slices.Equal(got, want) {
+			t.Errorf("%s: messages = %q, want %q", keys, got, want)
+		}
 	}
 }

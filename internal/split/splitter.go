@@ -222,6 +222,9 @@ func (s *Splitter) addRecord(event *record.Event) error {
 			ordinal, found = s.table.find(event.Type, event.Key)
 		}
 	}
+	if found {
+		s.inherit(ordinal, event)
+	}
 	if !found || !s.takes(ordinal, len(event.Bytes)) || !s.agrees(ordinal, event) {
 		s.fields = s.fields[:0].append(event.Fields)
 		if err := s.checkRoom(event.Key); err != nil {

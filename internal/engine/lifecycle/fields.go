@@ -43,7 +43,8 @@ func checkFields(ctx context.Context, ch *task.Change, f *flow.Flow, d *state.De
 		return err
 	}
 	return Suspend(ctx, ch, d, state.Suspension{Time: ch.Now, Cause: CauseRecordsDisagree, Detail: fmt.Sprintf(
-		"they differ in the field %s, which the flow decides by: skip it and upload them again, apart or with that field's place in the key", field)})
+		"they differ in the field %s, which the flow decides by: skip it and upload them again, apart or with that field's place in the key; "+
+			"if some only lack the field, first set blank_fields to previous or empty", field)})
 }
 
 // otherWay says why a corrected message cannot go on the way that it has come, or returns "".
@@ -82,7 +83,7 @@ func disputedField(ctx context.Context, env *task.Env, choices flow.Choices, d *
 	switch {
 	case used < 0:
 		return "", nil
-	case !d.Merged:
+	case !d.Merged || d.Disputed: // only a repair disputes a merged message, and its members know nothing of that
 		return d.Mixed[used], nil
 	}
 

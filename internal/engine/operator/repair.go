@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/debatch/debatch/internal/engine/document"
 	"github.com/debatch/debatch/internal/engine/state"
@@ -112,6 +113,10 @@ func checkSameWay(d *state.Delivery, was repair.Message, read repair.Result) err
 	chooser, err := condition.NewChooser(past, was.Reading.FieldNames())
 	if err != nil {
 		return err
+	}
+	if i := slices.IndexFunc(read.Spread.Mixed, chooser.Uses); i >= 0 && read.Spread.Disputed && !d.Disputed {
+		return &record.Error{Cause: fmt.Sprintf("its records differ in the field %s, and the message has come this way by that: skip it, and upload the corrected records",
+			read.Spread.Mixed[i])}
 	}
 	before := d.ConditionFacts(was.Source)
 	after := before

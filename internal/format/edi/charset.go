@@ -119,7 +119,7 @@ func outputCharset(reading flow.Reading, declared string) string {
 // checkCharset says why text cannot be written in the character set that its message will declare, if it cannot.
 func (s *scanner) checkCharset(text []byte) (cause string) {
 	charset := s.charset()
-	if charset == nil || s.undecoded() != nil || s.OutputEncoding != "" || s.NoEnvelope || s.IsMessage {
+	if charset == nil || s.undecoded() != nil || s.OutputEncoding != "" || s.NoEnvelope || s.IsMessage && s.Outside == nil {
 		return ""
 	}
 	for _, c := range string(text) {

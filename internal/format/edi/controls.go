@@ -43,6 +43,48 @@ func controlNeed(reading flow.Reading, read record.Progress) record.ControlNeed 
 	return record.ControlNeed{Count: messages * max(groups, 1), Seed: record.ControlSeed(found.Checksum)}
 }
 
+// renumbering returns the dialect of a flow that gives its messages control numbers, or else nil.
+func renumbering(reading flow.Reading) *dialect {
+	for _, d := range []*dialect{x12, edifact} {
+		if d.name == reading.Format {
+			if renumbered, _ := renumbers(reading); renumbered { // the reading has been validated
+				return d
+			}
+		}
+	}
+	return nil
+}
+
+// IsRenumbered reports whether a place holds a control number that a flow's messages may not share with their file.
+func IsRenumbered(reading flow.Reading, text string) bool {
+	d := renumbering(reading)
+	if d == nil {
+		return false
+	}
+	at := (&rules{dialect: d}).parse("", text)
+	return at.tag == d.interchange.header && at.element == d.interchange.control || at.tag == d.group.header && at.element == d.group.control
+}
+
+// GivenNumbers lists the control numbers of a message's interchanges, and of its groups, if its flow
+// gives it any. With a fault in the message, it returns those that come before.
+func GivenNumbers(message record.Source, reading flow.Reading) (numbers [2][]string, err error) {
+	d := renumbering(reading)
+	if d == nil {
+		return numbers, nil
+	}
+	s, err := d.open(message, d.everySet(reading.OutputEncoding), nil)
+	if err != nil {
+		return numbers, err
+	}
+	err = record.Each(s, func(event *record.Event) error {
+		if depth := len(s.Scopes) - 1; event.Kind == record.Open {
+			numbers[depth] = append(numbers[depth], string(s.control([...]level{d.interchange, d.group}[depth], s.Scopes[depth].Header)))
+		}
+		return nil
+	})
+	return numbers, err
+}
+
 // control returns the control number in a header.
 func (s *scanner) control(l level, header []byte) []byte {
 	return s.Separators.value(header, place{element: l.control})

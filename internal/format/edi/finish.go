@@ -32,6 +32,8 @@ type finisher struct {
 	outline  func() (outline, error) // reads the message once more, so it is called only if need be
 
 	opened, cutGroups int
+	// kept has the numbers that a correction has yet to take from its message, by depth.
+	kept [2][]string
 	// numbers has the new control number of each scope that is open, or nil if it keeps its own.
 	numbers [][]byte
 }
@@ -44,6 +46,9 @@ func (d *dialect) finish(w io.Writer, text record.Source, reading flow.Reading, 
 		return err
 	}
 	f := finisher{scanner: s, reading: reading, controls: controls}
+	if reading.Outside != nil {
+		f.kept = reading.Outside.Controls
+	}
 	f.outline = sync.OnceValues(func() (outline, error) { return d.outline(text) })
 	out := bufio.NewWriter(w)
 	err = record.Each(s, func(event *record.Event) error {
@@ -120,6 +125,10 @@ func (f *finisher) renumber(text []byte) ([]byte, error) {
 	f.numbers, f.opened = append(f.numbers, nil), f.opened+1
 	l := [...]level{f.interchange, f.group}[depth]
 	old := f.control(l, f.Scopes[depth].Header)
+	if kept := f.kept[depth]; len(kept) > 0 {
+		f.numbers[depth], f.kept[depth] = []byte(kept[0]), kept[1:]
+		return f.Separators.replace(text, f.last, place{element: l.control}, f.numbers[depth]), nil
+	}
 	if f.controls.First == 0 || len(old) == 0 {
 		return text, nil
 	}

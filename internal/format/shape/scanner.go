@@ -111,7 +111,9 @@ func (s *scanner) supply(event *record.Event) {
 		event.Kind, event.Key, event.Fault, event.Keyless = record.Record, []byte(s.Outside.Key), nil, false
 	}
 	for i, value := range event.Fields {
-		if len(value) == 0 {
+		if kept, ok := s.Outside.KeptFields[s.Fields[i].Name]; ok {
+			event.Fields[i] = []byte(kept)
+		} else if len(value) == 0 {
 			event.Fields[i] = []byte(s.Outside.Fields[s.Fields[i].Name])
 		}
 	}
@@ -142,13 +144,19 @@ func (s *scanner) judge(event *record.Event) (cause string) {
 // matchKey replaces each part of the key that has a pattern with what the pattern's group matches.
 func (s *scanner) matchKey(event *record.Event) (cause string) {
 	patterns := s.patterns[event.Type]
-	if patterns == nil || s.keySupplied {
+	var kept map[int][]byte
+	if s.Outside != nil {
+		kept = s.Outside.KeptKey
+	}
+	if patterns == nil && len(kept) == 0 || s.keySupplied {
 		return ""
 	}
-	parts := record.KeyParts(event.Key, len(patterns))
+	parts := record.KeyParts(event.Key, len(s.Types[event.Type].Key))
 	s.key = s.key[:0]
 	for i, part := range parts {
-		if patterns[i] != nil {
+		if kept[i] != nil {
+			part = kept[i]
+		} else if patterns != nil && patterns[i] != nil {
 			match := patterns[i].FindSubmatch(part)
 			if match == nil || len(trim(match[1])) == 0 {
 				return fmt.Sprintf("the record's key %q is %q, in which the pattern %s finds nothing: correct the file or the key's match",

@@ -59,6 +59,8 @@ type crossing struct {
 	routed, filters, single bool
 	// converts is the plant whose messages become JSON, or * for all.
 	converts string
+	// blanks is the flow's blank_fields.
+	blanks string
 
 	mu    sync.Mutex
 	calls []crossed
@@ -109,7 +111,8 @@ func newCrossing(t *testing.T, seed int) *crossing {
 	if c.routed {
 		to = `routes: {north: {when: 'plant == "N"', to: "URL/north"}, rest: {otherwise: true, to: "URL/rest"}, all: {to: "URL/all"}}`
 	}
-	config := fmt.Sprintf("flows: {f: {%s, steps: [%s], %s}}", c.shape, strings.Join(steps, ", "), strings.ReplaceAll(to, "URL", server.URL))
+	c.blanks = pick(r, "previous", "empty")
+	config := fmt.Sprintf("flows: {f: {%s, blank_fields: %s, steps: [%s], %s}}", c.shape, c.blanks, strings.Join(steps, ", "), strings.ReplaceAll(to, "URL", server.URL))
 	t.Logf("%s in %s:\n%s", c.layout.name, c.encoding, config)
 	c.write("debatch.yaml", config)
 	c.write("lines.xsd", linesSchema)
@@ -130,8 +133,13 @@ func (c *crossing) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *crossing) someLines() (lines []line) {
+	begun := map[string]bool{}
 	for i := range 4 + c.IntN(9) {
-		lines = append(lines, line{pick(c.Rand, "A", "A", "B", "C"), pick(c.Rand, "N", "N", "N", "S", "S", "X", ""), pick(c.Rand, "Müller", "Øster"), fmt.Sprintf("m%02dm", i)})
+		l := line{pick(c.Rand, "A", "A", "B", "C"), pick(c.Rand, "N", "N", "N", "S", "S", "X", "", ""), pick(c.Rand, "Müller", "Øster"), fmt.Sprintf("m%02dm", i)}
+		if l.plant == "" && c.blanks == "previous" && !begun[l.key] {
+			l.plant = "N" // it would have no earlier record to go with
+		}
+		lines, begun[l.key] = append(lines, l), begun[l.key] || c.pathsOf(l) != nil
 	}
 	return lines
 }
@@ -227,7 +235,14 @@ var marks = regexp.MustCompile(`m\d\dm`)
 func (c *crossing) checkEachRecordWentItsOwnWay(lines []line, calls []crossed) {
 	c.Helper()
 	want, got, byMark := map[string][]string{}, map[string][]string{}, map[string]line{}
+	latest := map[string]string{}
 	for _, l := range lines {
+		if l.plant == "" && c.blanks == "previous" {
+			l.plant = latest[l.key]
+		}
+		if c.pathsOf(l) != nil {
+			latest[l.key] = l.plant
+		}
 		byMark[l.mark] = l
 		for _, path := range c.pathsOf(l) {
 			want[path+" "+l.key] = append(want[path+" "+l.key], l.mark)
