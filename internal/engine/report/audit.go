@@ -127,11 +127,11 @@ func (r Reporter) RowsOf(ctx context.Context, ids []string) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	var batches lookup[state.Batch]
+	var batches store.Lookup[state.Batch]
 	for _, d := range deliveries {
-		batches.want(store.Batch(d.Batch))
+		batches.Want(store.Batch(d.Batch))
 	}
-	if err := batches.read(ctx, r.Table); err != nil {
+	if err := batches.Read(ctx, r.Table); err != nil {
 		return nil, err
 	}
 	var all []Row
@@ -140,7 +140,7 @@ func (r Reporter) RowsOf(ctx context.Context, ids []string) ([]Row, error) {
 		for n < len(deliveries) && deliveries[n].Batch == batch {
 			n++
 		}
-		rows, err := r.rows(ctx, Query{}, page{batches.items[store.Batch(batch)], deliveries[:n:n]})
+		rows, err := r.rows(ctx, Query{}, page{batches.Items[store.Batch(batch)], deliveries[:n:n]})
 		if err != nil {
 			return nil, err
 		}

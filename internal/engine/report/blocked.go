@@ -2,7 +2,9 @@ package report
 
 import (
 	"context"
+	"slices"
 
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 )
@@ -27,12 +29,9 @@ func (r Reporter) Blocked(ctx context.Context, b Batch, c Counts) (bool, error) 
 	case b.State != state.BatchDelivering || len(c.open) == 0:
 		return false, nil
 	}
-	for _, ordinal := range c.open {
-		d, err := r.message(ctx, state.MessageID(b.ID, ordinal))
-		if err != nil {
-			return false, err
-		}
-		if hold, err := store.HoldOn(ctx, r.Table, d); err != nil || hold != state.HeldByOperator {
+	for ordinals := range slices.Chunk(c.open, messagesPerRead) {
+		_, standings, err := r.standings(ctx, b.ID, ordinals, standing.Waits)
+		if err != nil || slices.ContainsFunc(standings, func(s standing.Standing) bool { return s.Motion() != standing.Stuck }) {
 			return false, err
 		}
 	}

@@ -34,19 +34,19 @@ func (c *Catalog) Outlines(ctx context.Context, r Reporter) iter.Seq2[*Batch, er
 			if err != nil {
 				return err
 			}
-			var read lookup[state.Batch]
+			var read store.Lookup[state.Batch]
 			for _, id := range ids {
 				if known[id] == nil {
-					read.want(store.Batch(id))
+					read.Want(store.Batch(id))
 				}
 			}
-			if err := read.read(ctx, r.Table); err != nil {
+			if err := read.Read(ctx, r.Table); err != nil {
 				return err
 			}
 			for _, id := range ids {
 				b := known[id]
 				if b == nil {
-					view, err := r.batchView(ctx, read.items[store.Batch(id)])
+					view, err := r.batchView(ctx, read.Items[store.Batch(id)])
 					if err != nil {
 						return err
 					}
@@ -87,15 +87,15 @@ func (r Reporter) batchIDs(ctx context.Context) iter.Seq2[[]string, error] {
 
 // Sources gives the address of each of some batches' files, by id.
 func (r Reporter) Sources(ctx context.Context, ids []string) (map[string]string, error) {
-	var batches lookup[state.Batch]
+	var batches store.Lookup[state.Batch]
 	for _, id := range ids {
-		batches.want(store.Batch(id))
+		batches.Want(store.Batch(id))
 	}
-	if err := batches.read(ctx, r.Table); err != nil {
+	if err := batches.Read(ctx, r.Table); err != nil {
 		return nil, err
 	}
 	sources := map[string]string{}
-	for _, b := range batches.items {
+	for _, b := range batches.Items {
 		if b.Exists() {
 			sources[b.ID] = b.Source()
 		}

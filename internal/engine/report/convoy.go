@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/port"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 )
@@ -31,8 +32,7 @@ type Convoy struct {
 	Open *OpenConvoy `json:"open,omitempty"`
 
 	// Wait is the graver of what its next message and its open convoy wait for.
-	Wait       Wait `json:"-"`
-	next, open Wait
+	Wait standing.Wait `json:"-"`
 }
 
 // OpenConvoy is a convoy that has yet to end.
@@ -171,26 +171,12 @@ func (r Reporter) Convoy(ctx context.Context, id string) (Convoy, error) {
 }
 
 func (r Reporter) convoyView(ctx context.Context, p convoyItems, f Flow) (Convoy, error) {
-	paused := f.Holds(p.key.Route)
-	c, g := p.convoy, p.gathering
+	g := p.gathering
+	s, err := standing.OfConvoy(ctx, r.Table, p.convoy, g, f.Holds(p.key.Route))
 	view := Convoy{
 		ID: p.key.ID(), Flow: p.key.Flow, Key: p.key.Key, Route: p.key.Route,
-		Position: c.Delivered, Backlog: c.Numbered - c.Delivered, Pending: g.Arrived - g.Taken,
-	}
-	if view.Backlog > 0 {
-		next, err := store.DeliveryAt(ctx, r.Table, c, c.Delivered+1)
-		switch {
-		case err != nil:
-			return view, err
-		case c.MayLag() && view.Backlog == 1 && (next == nil || next.Finished()):
-			view.Position, view.Backlog = c.Numbered, 0
-		case next == nil:
-			view.next.For = "its consumer"
-		default:
-			view.Next = next.ID
-			view.Held = next.Hold() == state.HeldByOperator || next.WithConsumer() && paused
-			view.next = messageWait(next, paused)
-		}
+		Position: s.Position, Backlog: p.convoy.Numbered - s.Position, Pending: g.Arrived - g.Taken,
+		Next: s.Next, Wait: s.Wait, WaitsFor: s.Wait.For, Held: s.Wait.Kind >= standing.Paused,
 	}
 	if o := g.Open; o != nil {
 		view.Open = &OpenConvoy{
@@ -201,17 +187,8 @@ func (r Reporter) convoyView(ctx context.Context, p convoyItems, f Flow) (Convoy
 			view.Open.TimesOut, _ = g.Deadline()
 		}
 		if g.Suspension != nil {
-			view.Open.Cause, view.Held = g.Suspension.Cause, true
+			view.Open.Cause = g.Suspension.Cause
 		}
-		view.open = openWait(g, view.Open)
 	}
-	view.Wait = gravest(view.next, view.open)
-	if view.Wait.For == "" && view.Pending > 0 {
-		view.Wait.For = "the gathering of its new messages"
-	}
-	if view.next.For != "" && view.open.For != "" {
-		view.Wait.For = view.next.For + "; " + view.open.For
-	}
-	view.WaitsFor = view.Wait.For
-	return view, nil
+	return view, err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/parallel"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 )
@@ -81,31 +82,37 @@ func (r Reporter) CountMessages(ctx context.Context, outline Batch, last Counts)
 
 	var mu sync.Mutex
 	err := parallel.Each(slices.Collect(slices.Chunk(ordinals, messagesPerRead)), r.Tuning.Width, func(ordinals []int) error {
-		ids := make([]string, len(ordinals))
-		for i, ordinal := range ordinals {
-			ids[i] = state.MessageID(outline.ID, ordinal)
-		}
-		deliveries, err := store.Deliveries(ctx, r.Table, ids)
-		if err != nil {
-			return err
-		}
-		states, err := r.effectiveStates(ctx, deliveries)
+		deliveries, standings, err := r.standings(ctx, outline.ID, ordinals, standing.States)
 		if err != nil {
 			return err
 		}
 		mu.Lock()
 		defer mu.Unlock()
 		for i, d := range deliveries {
-			c.count(ordinals[i], d, states[i])
+			c.count(ordinals[i], d, standings[i])
 		}
 		return nil
 	})
 	return c, err
 }
 
-func (c *Counts) count(ordinal int, d *state.Delivery, own effective) {
+// standings reads some of a batch's messages, and where they stand.
+func (r Reporter) standings(ctx context.Context, batch string, ordinals []int, depth standing.Depth) ([]*state.Delivery, []standing.Standing, error) {
+	ids := make([]string, len(ordinals))
+	for i, ordinal := range ordinals {
+		ids[i] = state.MessageID(batch, ordinal)
+	}
+	deliveries, err := store.Deliveries(ctx, r.Table, ids)
+	if err != nil {
+		return nil, nil, err
+	}
+	standings, err := standing.Of(ctx, r.Table, deliveries, depth)
+	return deliveries, standings, err
+}
+
+func (c *Counts) count(ordinal int, d *state.Delivery, own standing.Standing) {
 	routes := &c.finished
-	switch own.state {
+	switch own.State {
 	case state.Delivered:
 		c.delivered.add(d)
 		c.delivered.records -= d.Removed()
@@ -117,12 +124,12 @@ func (c *Counts) count(ordinal int, d *state.Delivery, own effective) {
 		c.stopped = min(cmp.Or(c.stopped, ordinal+1), ordinal+1)
 		fallthrough
 	default:
-		if own.failing {
+		if own.Any(standing.Retrying) {
 			c.failing = min(cmp.Or(c.failing, ordinal+1), ordinal+1)
 		}
 		c.open, routes = append(c.open, ordinal), &c.unfinished
 	}
-	for _, route := range own.routes {
+	for _, route := range own.Routes {
 		routes.add(routeCountOf(route, d))
 	}
 }

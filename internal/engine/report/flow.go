@@ -3,8 +3,10 @@ package report
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 )
@@ -49,6 +51,26 @@ func (r Reporter) AllFlows(ctx context.Context) ([]Flow, error) {
 		flows = append(flows, view)
 	}
 	return flows, nil
+}
+
+// Stops finds the flows and routes that have work which is suspended, is being retried, or waits for a missing file.
+func (r Reporter) Stops(ctx context.Context) (standing.Stops, error) {
+	stops := standing.Stops{}
+	for kind, list := range map[standing.Kind]iter.Seq2[Suspended, error]{standing.Held: r.Suspended(ctx, Filter{}), standing.Retrying: r.Retrying(ctx, Filter{})} {
+		for item, err := range list {
+			if err != nil {
+				return nil, err
+			}
+			stops.Add(item.Flow, item.Route, kind)
+		}
+	}
+	flows, err := r.AllFlows(ctx)
+	for _, f := range flows {
+		if f.Missing != nil {
+			stops.Add(f.Name, "", standing.Held)
+		}
+	}
+	return stops, err
 }
 
 // Flow describes one flow, even one that the store has not met.

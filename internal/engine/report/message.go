@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/document"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/format"
@@ -24,7 +25,7 @@ type Message struct {
 	Of     string `json:"of,omitempty"`
 	Route  string `json:"route,omitempty"`
 	Resend int    `json:"resend,omitempty"`
-	// ConvoyID is the id of its convoy key, and Position its place among that key's messages.
+	// ConvoyID is the id of its convoy key, and Position its number among that key's messages.
 	ConvoyID string `json:"convoy_id"`
 	Position int64  `json:"position,omitempty"`
 	// Convoy and Sequence are as its receiver is told them.
@@ -46,8 +47,8 @@ type Message struct {
 	NextTry  time.Time `json:"next_try,omitzero"`
 	Updated  time.Time `json:"updated"`
 	// Routes are those that took it, and Resends counts the times that it was sent again.
-	Routes  []RouteState `json:"routes,omitempty"`
-	Resends int          `json:"resends,omitempty"`
+	Routes  []standing.Route `json:"routes,omitempty"`
+	Resends int              `json:"resends,omitempty"`
 
 	Size        int64  `json:"size,omitempty"`
 	SHA256      string `json:"sha256,omitempty"`
@@ -86,23 +87,23 @@ func (r Reporter) messageView(ctx context.Context, d *state.Delivery) (Message, 
 }
 
 func (r Reporter) messageViews(ctx context.Context, deliveries []*state.Delivery) ([]Message, error) {
-	states, err := r.effectiveStates(ctx, deliveries)
-	views := make([]Message, len(states))
-	for i, own := range states {
+	standings, err := standing.Of(ctx, r.Table, deliveries, standing.States)
+	views := make([]Message, len(standings))
+	for i, own := range standings {
 		views[i] = r.describe(deliveries[i], own)
 	}
 	return views, err
 }
 
-func (r Reporter) describe(d *state.Delivery, own effective) Message {
+func (r Reporter) describe(d *state.Delivery, own standing.Standing) Message {
 	last := d.Latest()
 	facts := d.Facts(state.ToDestination, state.Document{})
 	view := Message{
 		ID: d.ID, Flow: d.Flow, Key: d.Key, Type: d.Type, Batch: d.Batch,
 		ConvoyID: d.ConvoyKey().ID(), Position: d.Position, Convoy: facts.Convoy, Sequence: facts.Sequence,
-		Records: d.Holds(), Fields: d.Fields, State: own.state, HeldBy: own.heldBy, StepsDone: d.Step,
+		Records: d.Holds(), Fields: d.Fields, State: own.State, HeldBy: own.HeldBy, StepsDone: d.Step,
 		Attempts: d.Tries.Failed, Cause: d.Tries.Cause, Updated: last.Time,
-		Route: d.Route, Resend: d.Resend, Routes: own.routes, Resends: d.Resends, member: d.MergedInto != "",
+		Route: d.Route, Resend: d.Resend, Routes: own.Routes, Resends: d.Resends, member: d.MergedInto != "",
 	}
 	if d.Purpose != state.First {
 		view.Of = d.Message.ID
@@ -110,10 +111,10 @@ func (r Reporter) describe(d *state.Delivery, own effective) Message {
 	if faults := d.CurrentFaults(); faults.Cause != "" {
 		view.Attempts, view.Cause = view.Attempts+faults.Count, faults.Cause
 	}
-	if !own.gathering {
+	if !own.Unmerged {
 		view.MergedInto = d.MergedInto
 	}
-	if s := own.suspension; s != nil {
+	if s := own.Suspension; s != nil {
 		view.Cause, view.Detail, view.Endpoint = s.Cause, s.Detail, s.Endpoint
 	}
 	if last.Kind == state.EventFailed {

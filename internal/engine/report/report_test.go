@@ -9,6 +9,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 )
@@ -72,7 +73,7 @@ func TestWaitingConvoysCostNothingForIdleOnes(t *testing.T) {
 	cost := e.Table.Measure(func() {
 		waiting, err = report.Collect(report.Reporter{Env: e.Env}.WaitingConvoys(t.Context(), report.ConvoyQuery{}))
 	})
-	if err != nil || len(waiting) != 1 || waiting[0].Wait.Kind != report.Held || cost.Items > 20 {
+	if err != nil || len(waiting) != 1 || waiting[0].Wait.Kind != standing.Held || cost.Items > 20 {
 		t.Errorf("got %+v, %v, for %+v", waiting, err, cost)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
@@ -18,7 +19,7 @@ type RouteCount struct {
 	Skipped   int64  `json:"skipped"`
 }
 
-func routeCountOf(route RouteState, d *state.Delivery) RouteCount {
+func routeCountOf(route standing.Route, d *state.Delivery) RouteCount {
 	records := d.Records
 	count := RouteCount{Name: route.Name, Records: records}
 	switch route.State {

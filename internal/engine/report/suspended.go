@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
@@ -21,7 +22,7 @@ type Suspended struct {
 	Key   string     `json:"key,omitempty"`
 	Batch string     `json:"batch,omitempty"`
 	Route string     `json:"route,omitempty"`
-	// Position is a message's place in its convoy.
+	// Position is a message's number in its convoy.
 	Position int64     `json:"position,omitempty"`
 	Records  int64     `json:"records"`
 	Since    time.Time `json:"since"`
@@ -64,8 +65,7 @@ func (r Reporter) Suspended(ctx context.Context, filter Filter) iter.Seq2[Suspen
 
 // CountSuspended counts what is suspended, without reading it, and stops at limit unless that is zero.
 func (r Reporter) CountSuspended(ctx context.Context, limit int) (int, error) {
-	keys, err := r.laneKeys(ctx, state.LaneSuspended, limit)
-	return len(keys), err
+	return standing.CountSuspended(ctx, r.Table, limit)
 }
 
 func stoppedMessage(d *state.Delivery) Suspended {

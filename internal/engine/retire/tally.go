@@ -9,6 +9,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/lifecycle"
 	"github.com/debatch/debatch/internal/engine/metric"
 	"github.com/debatch/debatch/internal/engine/port"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/engine/task"
@@ -49,13 +50,15 @@ func (s Stage) Tally(ctx context.Context, job port.Job) (port.Job, error) {
 		}
 		ch.Put(b)
 		var unfinished *state.Delivery
-		complete, err := s.backwards(ctx, budget, b, func(d *state.Delivery) (bool, error) {
-			neverNumbered := !d.Exists() && b.SkippedBy != nil
-			if !d.Finished() && !neverNumbered {
-				unfinished = d
-				return false, nil
+		complete, err := s.backwards(ctx, budget, b, func(page []*state.Delivery) (bool, error) {
+			for _, d := range slices.Backward(page) {
+				neverNumbered := !d.Exists() && b.SkippedBy != nil
+				if !d.Finished() && !neverNumbered {
+					unfinished = d
+					return false, nil
+				}
+				b.CountFinished(d)
 			}
-			b.CountFinished(d)
 			return true, nil
 		})
 		switch {
@@ -74,18 +77,16 @@ func (s Stage) Tally(ctx context.Context, job port.Job) (port.Job, error) {
 	return next, err
 }
 
-// backwards visits a batch's uncounted messages, last first, while visit and the time allow.
-func (s Stage) backwards(ctx context.Context, budget task.Budget, b *state.Batch, visit func(*state.Delivery) (bool, error)) (complete bool, err error) {
+// backwards visits a batch's uncounted messages, the last page first, while visit and the time allow.
+func (s Stage) backwards(ctx context.Context, budget task.Budget, b *state.Batch, visit func([]*state.Delivery) (bool, error)) (complete bool, err error) {
 	// The first read is short, because it is often the only one.
 	for to, size := b.Uncounted(), 4; to > 0; to, size = to-size, messagesPerRead {
 		deliveries, err := store.Deliveries(ctx, s.Table, state.MessageIDs(b.ID, max(to-size, 0), to))
 		if err != nil {
 			return false, err
 		}
-		for _, d := range slices.Backward(deliveries) {
-			if more, err := visit(d); !more || err != nil {
-				return false, err
-			}
+		if more, err := visit(deliveries); !more || err != nil {
+			return false, err
 		}
 		if to > size && !budget.Fits(task.SaveTime) {
 			return false, nil
@@ -121,9 +122,10 @@ func (s Stage) watch(ctx context.Context, ch *task.Change, budget task.Budget, b
 	}
 	moving := false
 	if b.HasSlot {
-		_, err := s.backwards(ctx, budget, b, func(d *state.Delivery) (bool, error) {
-			hold, err := store.HoldOn(ctx, s.Table, d)
-			moving = hold == state.NotHeld && d.Exists() && !d.Finished()
+		_, err := s.backwards(ctx, budget, b, func(page []*state.Delivery) (bool, error) {
+			page = slices.DeleteFunc(page, func(d *state.Delivery) bool { return !d.Exists() || d.Finished() })
+			standings, err := standing.Of(ctx, s.Table, page, standing.Waits)
+			moving = slices.ContainsFunc(standings, func(s standing.Standing) bool { return s.Motion() == standing.Moving })
 			return !moving, err
 		})
 		if err != nil {

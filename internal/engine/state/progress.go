@@ -35,28 +35,6 @@ func (d *Delivery) Paused() bool { return strings.HasPrefix(string(d.Lane), stri
 // Failing reports whether the last try at the delivery failed, and another is to come.
 func (d *Delivery) Failing() bool { return d.Tries.Failed > 0 || d.CurrentFaults().Cause != "" }
 
-// Hold is what keeps a delivery from moving.
-type Hold int
-
-// The holds.
-const (
-	NotHeld        Hold = iota // it is on its way, or finished
-	HeldByTimer                // a retry, or a convoy that time will end
-	HeldByOperator             // only an operator or another file can help
-)
-
-// Hold looks at the delivery alone. store.HoldOn looks at what it waits behind too.
-func (d *Delivery) Hold() Hold {
-	switch {
-	case d.State == Suspended || d.Paused():
-		return HeldByOperator
-	case d.Failing():
-		return HeldByTimer
-	default:
-		return NotHeld
-	}
-}
-
 // Assemble gives a numbered delivery its document. One that has no position rests until it gets one.
 // One that is in no lane stays so, since the sweep finds it through its batch.
 func (d *Delivery) Assemble(now, due time.Time, doc Document, hasSteps bool) {

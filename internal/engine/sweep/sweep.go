@@ -11,6 +11,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/lifecycle"
 	"github.com/debatch/debatch/internal/engine/parallel"
 	"github.com/debatch/debatch/internal/engine/port"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 	"github.com/debatch/debatch/internal/engine/task"
@@ -78,7 +79,7 @@ func (s Stage) followFlows(ctx context.Context) error {
 func (s Stage) followRoute(ctx context.Context, f *state.Flow, route string) (err error) {
 	scope := state.Scope(f.Name, route)
 	if f.PauseOn(route) == "" {
-		// These were being held just as the pause ended.
+		// A consumer may have put a delivery in the pause's lane just as the pause ended.
 		err = lifecycle.ReleasePaused(ctx, s.Env, scope)
 	}
 	if config, _ := s.FlowOn(f.Name, route); err == nil && config.Continue { // rule: continue wakes what was held
@@ -106,15 +107,9 @@ func (s Stage) wakeHeldOfFormat1(ctx context.Context, f *state.Flow) error {
 	})
 }
 
-func (s Stage) measure(ctx context.Context, health *Health) error {
-	for _, err := range s.Table.InLane(ctx, state.LaneSuspended, port.Forever) {
-		if err != nil {
-			return err
-		}
-		health.Suspended++
-		if health.Suspended == MaxCounted {
-			break
-		}
+func (s Stage) measure(ctx context.Context, health *Health) (err error) {
+	if health.Suspended, err = standing.CountSuspended(ctx, s.Table, MaxCounted); err != nil {
+		return err
 	}
 	oldest, err := store.Unfinished.First(ctx, s.Table)
 	if oldest != nil {

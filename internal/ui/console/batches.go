@@ -91,9 +91,6 @@ func (s *console) filtered(r *request) (batches []*report.Batch, err error) {
 }
 
 func (s *console) batches(r *request) (view, error) {
-	if r.text("unfinished") != "" {
-		r.Form.Set("state", "unfinished")
-	}
 	all, err := s.filtered(r)
 	if err != nil {
 		return view{}, err

@@ -70,7 +70,7 @@ func TestReleasedAddressesAndFormsStillWork(t *testing.T) {
 	s.UploadAs("orders/done.xml", records("c"))
 	s.Refuse("a", "b")
 	s.UploadAs("orders/open.xml", records("a", "b"))
-	if page := s.see("/?flow=orders&unfinished=on", "open.xml"); strings.Contains(page, "done.xml") {
+	if page := s.see("/batches?flow=orders&state=unfinished", "open.xml"); strings.Contains(page, "done.xml") {
 		t.Error("a finished batch is listed as unfinished")
 	}
 	group := link("/decide", "group", "422 Unprocessable Entity", "endpoint", "lambda:erp")

@@ -87,7 +87,7 @@ func (s *console) convoy(r *request) (view, error) {
 	if d.Rows, err = s.rowsOf(ctx, ids); err != nil {
 		return view{}, err
 	}
-	// A resend comes after its message, and again in its own place. The second is the one to keep.
+	// A resend comes after its message, and again at its own position. The second is the one to keep.
 	for i := len(d.Rows) - 1; i > 0; i-- {
 		if first := slices.IndexFunc(d.Rows, func(m row) bool { return m.ID == d.Rows[i].ID }); first < i {
 			d.Rows = slices.Delete(d.Rows, first, first+1)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/report"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
@@ -11,7 +12,7 @@ import (
 type file struct {
 	report.Batch
 	// Waits say why it is unfinished, the gravest first.
-	Waits []report.Wait
+	Waits []standing.Wait
 	// Counting means that its counts are not known yet. CountedAt is set if they are not fresh.
 	Counting  bool
 	CountedAt time.Time
@@ -24,8 +25,8 @@ func (f file) Status() string {
 	switch {
 	case f.Stopped && f.State != state.BatchSuspended:
 		return "stopped"
-	case f.State != state.BatchSuspended && len(f.Waits) > 0 && f.Waits[0].Kind != report.OnItsWay:
-		return waitWords[f.Waits[0].Kind]
+	case len(f.Waits) > 0:
+		return f.Waits[0].Status(outcome(&f.Batch))
 	default:
 		return outcome(&f.Batch)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/debatch/debatch/internal/engine/report"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
@@ -39,6 +40,7 @@ func (s *console) names(ctx context.Context) (flows, routes []string, err error)
 // flowCard is a flow as the overview and its own page show it.
 type flowCard struct {
 	report.Flow
+	Status  string
 	Traffic traffic
 	Ports   []routeCard
 	// Decisions are who paused it or skipped its missing numbers, oldest first.
@@ -46,20 +48,8 @@ type flowCard struct {
 }
 
 type routeCard struct {
-	Name   string
-	Paused bool
-}
-
-// Status says whether the flow's deliveries may go.
-func (c flowCard) Status() string {
-	switch {
-	case c.Paused:
-		return "paused"
-	case c.Missing != nil:
-		return "held"
-	default:
-		return "flowing"
-	}
+	Name, Status string
+	Paused       bool
 }
 
 // lastPause is the decision that paused a route, or the whole flow.
@@ -72,10 +62,21 @@ func (c flowCard) lastPause(route string) state.Event {
 	return state.Event{}
 }
 
-func (s *console) flowCard(ctx context.Context, f report.Flow, batches []*report.Batch, p period) (c flowCard, err error) {
-	c = flowCard{Flow: f, Traffic: trafficOf(f.Name, batches, p, s.report.Now())}
+// stops is nil until its survey is whole.
+func (s *console) stops(r *request) (standing.Stops, error) {
+	return look(s, r, "stops", briefRest, func(ctx context.Context, _ func(standing.Stops)) (standing.Stops, error) { return s.report.Stops(ctx) })
+}
+
+func (s *console) flowCard(ctx context.Context, f report.Flow, stops standing.Stops, batches []*report.Batch, p period) (c flowCard, err error) {
+	status := func(route string) string {
+		if stops == nil && !f.Holds(route) {
+			return "checking"
+		}
+		return stops.Status(f.Name, route, f.Holds(route))
+	}
+	c = flowCard{Flow: f, Status: status(""), Traffic: trafficOf(f.Name, batches, p, s.report.Now())}
 	for _, route := range f.Routes {
-		c.Ports = append(c.Ports, routeCard{route, slices.Contains(f.PausedRoutes, route)})
+		c.Ports = append(c.Ports, routeCard{route, status(route), slices.Contains(f.PausedRoutes, route)})
 	}
 	c.Decisions, err = s.report.FlowEvents(ctx, f.Name)
 	return c, err
@@ -107,7 +108,11 @@ func (s *console) flow(r *request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
+	stops, err := s.stops(r)
+	if err != nil {
+		return view{}, err
+	}
 	p, links := choosePeriod(r, batches, s.report.Now())
-	card, err := s.flowCard(r.Context(), f, batches, p)
+	card, err := s.flowCard(r.Context(), f, stops, batches, p)
 	return view{template: "flow", Heading: "Flow " + f.Name, Section: "/", Data: flowData{card, links}}, err
 }

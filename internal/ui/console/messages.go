@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/debatch/debatch/internal/engine/report"
+	"github.com/debatch/debatch/internal/engine/standing"
 	"github.com/debatch/debatch/internal/engine/state"
 )
 
@@ -69,16 +70,11 @@ func fieldQuery(text string) report.Query {
 // row is a message along one route, as every list of messages shows it.
 type row struct {
 	report.Row
-	Wait report.Wait
+	Wait standing.Wait
 }
 
 // Status is the message's state, unless something other than the engine keeps it waiting.
-func (r row) Status() string {
-	if r.Wait.Kind == report.OnItsWay || r.State == state.Suspended {
-		return string(r.State)
-	}
-	return waitWords[r.Wait.Kind]
-}
+func (r row) Status() string { return r.Wait.Status(string(r.State)) }
 
 type messageTotals struct {
 	Messages, Delivered, Waiting, Suspended, Skipped int
@@ -154,14 +150,14 @@ func (s *console) withWaits(ctx context.Context, found []report.Row) ([]row, err
 			unfinished = append(unfinished, m.ID)
 		}
 	}
-	// A resend in a convoy is listed both in its own place and after its message.
+	// A resend in a convoy is listed both at its own position and after its message.
 	slices.Sort(unfinished)
 	waits, err := s.report.Waits(ctx, slices.Compact(unfinished))
 	rows := make([]row, len(found))
 	for i, m := range found {
 		rows[i] = row{m, waits[m.ID]}
-		if w := rows[i].Wait; w.Kind == report.OnItsWay && w.On == m.ID {
-			rows[i].Wait = report.Wait{} // its state says that
+		if w := rows[i].Wait; w.Kind == standing.OnItsWay && w.On == m.ID {
+			rows[i].Wait = standing.Wait{} // its state says that
 		}
 	}
 	return rows, err

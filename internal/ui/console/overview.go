@@ -36,9 +36,6 @@ const (
 )
 
 func (s *console) overview(r *request) (view, error) {
-	if len(r.fields("flow", "unfinished", "after")) > 0 {
-		return s.batches(r) // which were at this address in the first release
-	}
 	ctx, now := r.Context(), s.report.Now()
 	flows, err := s.flows(ctx)
 	if err != nil {
@@ -48,11 +45,15 @@ func (s *console) overview(r *request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
+	stops, err := s.stops(r)
+	if err != nil {
+		return view{}, err
+	}
 	var d overviewData
 	var p period
 	p, d.Periods = choosePeriod(r, batches, now)
 	for _, f := range flows {
-		card, err := s.flowCard(ctx, f, batches, p)
+		card, err := s.flowCard(ctx, f, stops, batches, p)
 		if err != nil {
 			return view{}, err
 		}

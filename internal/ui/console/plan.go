@@ -160,7 +160,8 @@ const (
 	doneLife  = 15 * time.Second
 )
 
-// justDone words the outcome of a plan for a moment. It tells of nothing that could stop being true.
+// justDone says what a plan did, such as "3 resumed.", for doneLife after its end. It is empty for
+// a pause or an unpause, which someone may have undone since.
 func (all *plans) justDone(id string) string {
 	p, err := all.find(id)
 	if err != nil {

@@ -1,19 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-
-	"github.com/debatch/debatch/internal/engine/report"
-	"github.com/debatch/debatch/internal/engine/state"
 )
 
 // word is a state or an event, and what it means.
 type word struct{ Name, Tone, Meaning string }
-
-// waitWords are the statuses of what waits for something other than the engine.
-var waitWords = map[report.WaitKind]string{report.Gathering: "gathering", report.Retrying: "retrying", report.Paused: "paused", report.Held: "held"}
 
 type wordList struct {
 	Title string
@@ -56,7 +49,8 @@ var glossary = []wordList{
 		{"skipped", "dim", "An operator gave it up."},
 	}},
 	{"A flow and its convoys", []word{
-		{"flowing", "good", "Neither paused nor waiting for a missing file."},
+		{"flowing", "good", "Nothing in the flow or route is suspended, being retried, paused or missing."},
+		{"checking", "dim", "The console is still looking for what has stopped."},
 		{"convoy", "", "The messages with one key, which are delivered one at a time, in order."},
 		{"idle", "dim", "The convoy has nothing left to do."},
 		{"position", "", "How many of a convoy's messages have gone."},
@@ -83,9 +77,6 @@ var glossary = []wordList{
 // define looks up a state, a kind of event or a kind of wait.
 func define(term any) word {
 	name := fmt.Sprint(term)
-	if kind, isWait := term.(report.WaitKind); isWait {
-		name = cmp.Or(waitWords[kind], string(state.Ready))
-	}
 	for _, list := range glossary {
 		if i := slices.IndexFunc(list.Words, func(w word) bool { return w.Name == name }); i >= 0 {
 			return list.Words[i]

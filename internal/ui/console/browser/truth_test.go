@@ -100,7 +100,7 @@ func TestLivePageGoesOnAndLeavesTheOperatorAlone(t *testing.T) {
 	d := newDesk(t, enginetest.ByKey)
 	d.Refuse("stuck")
 	d.UploadAs("orders/first.xml", records("stuck"))
-	d.open("/?flow=orders")
+	d.open("/batches?flow=orders")
 	refreshes := func(name string) {
 		t.Helper()
 		d.UploadAs("orders/"+name, records("stuck"))
