@@ -91,10 +91,11 @@ type Status struct {
 
 	mu       sync.Mutex
 	service  Service
-	troubles map[place]*ongoing
+	troubles map[site]*ongoing
 }
 
-type place struct {
+// site is where a trouble is.
+type site struct {
 	flow string
 	part Part
 }
@@ -106,7 +107,7 @@ type ongoing struct {
 }
 
 func newStatus(s *Store, log *slog.Logger) *Status {
-	return &Status{path: filepath.Join(s.Dir, statusFile), log: log, troubles: map[place]*ongoing{}}
+	return &Status{path: filepath.Join(s.Dir, statusFile), log: log, troubles: map[site]*ongoing{}}
 }
 
 // Describe says what is being served.
@@ -153,17 +154,17 @@ func overwrite(path string, data []byte) error {
 	return errors.Join(err, file.Truncate(int64(len(data))), file.Close())
 }
 
-// Watch is one worker's view of one place. A trouble lasts while any watch of its place has one.
+// Watch is one worker's view of one part of a flow. A trouble lasts while any watch of its site has one.
 // It is safe for concurrent use.
 type Watch struct {
 	status *Status
-	place  place
+	site   site
 	raised atomic.Bool
 }
 
 // Watch returns a watch that has no trouble. flow is empty for what concerns no one flow.
 func (s *Status) Watch(flow string, part Part) *Watch {
-	return &Watch{status: s, place: place{flow, part}}
+	return &Watch{status: s, site: site{flow, part}}
 }
 
 // Report tells how the latest try went. A watch that is dropped must report nil.
@@ -174,31 +175,31 @@ func (w *Watch) Report(err error) {
 	s := w.status
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t, log := s.troubles[w.place], s.log.With("part", w.place.part)
-	if w.place.flow != "" {
-		log = log.With("flow", w.place.flow)
+	t, log := s.troubles[w.site], s.log.With("part", w.site.part)
+	if w.site.flow != "" {
+		log = log.With("flow", w.site.flow)
 	}
 	if err == nil {
 		if !w.raised.Swap(false) {
 			return
 		}
 		if t.watches--; t.watches == 0 {
-			delete(s.troubles, w.place)
+			delete(s.troubles, w.site)
 			log.Info("trouble is over")
 			s.publish()
 		}
 		return
 	}
 	if t == nil {
-		t = &ongoing{Trouble: Trouble{Flow: w.place.flow, Part: w.place.part, Since: time.Now().UTC()}}
-		s.troubles[w.place] = t
+		t = &ongoing{Trouble: Trouble{Flow: w.site.flow, Part: w.site.part, Since: time.Now().UTC()}}
+		s.troubles[w.site] = t
 	}
 	if !w.raised.Swap(true) {
 		t.watches++
 	}
 	// Workers' errors name files of their own, so a change of cause is no reason to log again.
 	cause := fmt.Sprintf("%.*s", maxCauseBytes, err)
-	if time.Since(t.logged) > reminderPause || w.place.part == PartConfig {
+	if time.Since(t.logged) > reminderPause || w.site.part == PartConfig {
 		t.logged = time.Now()
 		log.Error("trouble", "error", cause)
 	}

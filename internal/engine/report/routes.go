@@ -38,6 +38,17 @@ func routeCountOf(route standing.Route, d *state.Delivery) RouteCount {
 	return count
 }
 
+// PausedRoute names a paused route of the batch's flow along which its records wait, or is empty.
+// An estimate has no figures for routes, so any paused route will do.
+func (b Batch) PausedRoute(f Flow) string {
+	for _, route := range f.PausedRoutes {
+		if b.Estimated || slices.ContainsFunc(b.Routes, func(c RouteCount) bool { return c.Name == route && c.Waiting > 0 }) {
+			return route
+		}
+	}
+	return ""
+}
+
 // routeCounts is in order of name.
 type routeCounts []RouteCount
 

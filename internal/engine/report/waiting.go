@@ -61,12 +61,7 @@ func convoyKeyOf(item state.Item) (state.ConvoyKey, bool) {
 
 // unfinishedItems gives what is in the lanes, and then the messages that only their batches answer for.
 func (r Reporter) unfinishedItems(ctx context.Context, flows []Flow, only string) iter.Seq2[state.Item, error] {
-	lanes := []port.Lane{state.LaneSuspended, state.LaneTimer}
-	for _, f := range flows {
-		for _, route := range append([]string{""}, f.PausedRoutes...) {
-			lanes = append(lanes, state.LanePaused(state.Scope(f.Name, route)))
-		}
-	}
+	lanes := append([]port.Lane{state.LaneSuspended, state.LaneTimer}, pausedLanes(flows)...)
 	return each(func(yield func(state.Item) bool) error {
 		for _, lane := range append(lanes, state.LaneDue) {
 			for item, err := range r.inLane(ctx, lane, 0) {

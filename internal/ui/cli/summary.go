@@ -121,11 +121,11 @@ func (t *target) notes(ctx context.Context, b report.Batch) (notes []string, err
 		if err != nil {
 			return nil, err
 		}
-		switch {
+		switch route := b.PausedRoute(f); {
 		case f.Paused:
 			note("its flow is paused: let it go on with %s", t.command("unpause "+b.Flow))
-		case len(f.PausedRoutes) > 0:
-			note("a route is paused: let it go on with %s", t.command("unpause "+b.Flow+" --route "+f.PausedRoutes[0]))
+		case route != "":
+			note("a route is paused: let it go on with %s", t.command("unpause "+b.Flow+" --route "+route))
 		default:
 			note("%s waiting: see %s", count(b.Messages-b.MessagesDelivered-b.MessagesSkipped, "message"), t.command("convoys"))
 		}
