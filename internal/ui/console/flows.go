@@ -62,24 +62,29 @@ func (c flowCard) lastPause(route string) state.Event {
 	return state.Event{}
 }
 
-// stops is nil until its survey is whole.
-func (s *console) stops(r *request) (standing.Stops, error) {
-	return look(s, r, "stops", briefRest, func(ctx context.Context, _ func(standing.Stops)) (standing.Stops, error) { return s.report.Stops(ctx) })
-}
-
-func (s *console) flowCard(ctx context.Context, f report.Flow, stops standing.Stops, batches []*report.Batch, p period) (c flowCard, err error) {
-	status := func(route string) string {
-		if stops == nil && !f.Holds(route) {
-			return "checking"
+func (s *console) flowCards(r *request, flows []report.Flow, batches []*report.Batch) (cards []flowCard, links []periodLink, _ error) {
+	stops, err := look(s, r, "stops", briefRest, func(ctx context.Context, _ func(standing.Stops)) (standing.Stops, error) { return s.report.Stops(ctx) })
+	if err != nil {
+		return nil, nil, err
+	}
+	p, links := choosePeriod(r, batches, s.report.Now())
+	for _, f := range flows {
+		status := func(route string) string {
+			if stops == nil && !f.Holds(route) { // the survey is not whole yet
+				return "checking"
+			}
+			return stops.Status(f.Name, route, f.Holds(route))
 		}
-		return stops.Status(f.Name, route, f.Holds(route))
+		c := flowCard{Flow: f, Status: status(""), Traffic: trafficOf(f.Name, batches, p, s.report.Now())}
+		for _, route := range f.Routes {
+			c.Ports = append(c.Ports, routeCard{route, status(route), slices.Contains(f.PausedRoutes, route)})
+		}
+		if c.Decisions, err = s.report.FlowEvents(r.Context(), f.Name); err != nil {
+			return nil, nil, err
+		}
+		cards = append(cards, c)
 	}
-	c = flowCard{Flow: f, Status: status(""), Traffic: trafficOf(f.Name, batches, p, s.report.Now())}
-	for _, route := range f.Routes {
-		c.Ports = append(c.Ports, routeCard{route, status(route), slices.Contains(f.PausedRoutes, route)})
-	}
-	c.Decisions, err = s.report.FlowEvents(ctx, f.Name)
-	return c, err
+	return cards, links, nil
 }
 
 func (s *console) findFlow(ctx context.Context, name string) (report.Flow, error) {
@@ -108,11 +113,9 @@ func (s *console) flow(r *request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	stops, err := s.stops(r)
+	cards, links, err := s.flowCards(r, []report.Flow{f}, batches)
 	if err != nil {
 		return view{}, err
 	}
-	p, links := choosePeriod(r, batches, s.report.Now())
-	card, err := s.flowCard(r.Context(), f, stops, batches, p)
-	return view{template: "flow", Heading: "Flow " + f.Name, Section: "/", Data: flowData{card, links}}, err
+	return view{template: "flow", Heading: "Flow " + f.Name, Section: "/", Data: flowData{cards[0], links}}, nil
 }

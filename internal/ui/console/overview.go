@@ -36,8 +36,7 @@ const (
 )
 
 func (s *console) overview(r *request) (view, error) {
-	ctx, now := r.Context(), s.report.Now()
-	flows, err := s.flows(ctx)
+	flows, err := s.flows(r.Context())
 	if err != nil {
 		return view{}, err
 	}
@@ -45,19 +44,9 @@ func (s *console) overview(r *request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	stops, err := s.stops(r)
-	if err != nil {
-		return view{}, err
-	}
 	var d overviewData
-	var p period
-	p, d.Periods = choosePeriod(r, batches, now)
-	for _, f := range flows {
-		card, err := s.flowCard(ctx, f, stops, batches, p)
-		if err != nil {
-			return view{}, err
-		}
-		d.Flows = append(d.Flows, card)
+	if d.Flows, d.Periods, err = s.flowCards(r, flows, batches); err != nil {
+		return view{}, err
 	}
 	if err := s.addConcerns(r, &d, batches); err != nil {
 		return view{}, err
