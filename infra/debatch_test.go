@@ -158,10 +158,10 @@ func TestNew_ShowsTheFlowsButNoPassword(t *testing.T) {
 	}
 }
 
-func TestNew_WarnsOfAnOptionWithNoEffect(t *testing.T) {
-	config := writeConfig(t, "flows:\n  orders:\n    record: Order\n    concurrency: {steps: 2}\n")
+func TestNew_WarnsOfAnUnfinishedStep(t *testing.T) {
+	config := writeConfig(t, "flows:\n  orders:\n    record: Order\n    steps: {todo: map it}\n")
 	said := strings.Join(complaints(synthesize(newStack("Needless"), &infra.Props{ConfigFile: config}).stack), "\n")
-	if !strings.Contains(said, "debatch.yaml:4") || !strings.Contains(said, "concurrency.steps has no effect in flow orders") {
+	if !strings.Contains(said, "debatch.yaml:4") || !strings.Contains(said, "flow orders is not whole") {
 		t.Errorf("the stack's warnings are %q", said)
 	}
 }

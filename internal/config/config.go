@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/debatch/debatch/internal/flow"
@@ -37,7 +36,7 @@ func Parse(name string, yaml []byte, check Check) (*flow.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decodeConfig(root, check)
+	return new(decoder).config(root, check)
 }
 
 // Load reads a debatch.yaml. If there is none, the error is an fs.ErrNotExist.
@@ -46,7 +45,7 @@ func Load(path string, check Check) (*flow.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decodeConfig(root, check)
+	return new(decoder).config(root, check)
 }
 
 // Default is the config when there is no file.
@@ -80,9 +79,8 @@ func readFile(path string) (*node, error) {
 	return readYAML(path, data)
 }
 
-func decodeConfig(root *node, check Check) (*flow.Config, error) {
+func (d *decoder) config(root *node, check Check) (*flow.Config, error) {
 	config := &flow.Config{Flows: map[string]*flow.Flow{}}
-	var d decoder
 	if root.kind == nothing {
 		d.fail(root, "the file is empty: start it with flows:, and put a flow's name under that")
 	}
@@ -146,7 +144,7 @@ func (d *decoder) flow(n *node, check Check) *flow.Flow {
 	f.Reading.Choices = f.AllChoices()
 	f.Reading.Undivided = !f.Reading.Choices.IsZero() && f.Ordering.Gathers()
 	d.resolveBlankFields(n, &f.Reading)
-	f.Warnings = slices.Concat(f.Warnings, needlessOptions(n, f), emptyRoutes(d.used, f))
+	d.refuseNeedless(n, f)
 	if d.err == nil && check != nil {
 		if err := check(f.Reading); err != nil {
 			d.fail(n, "flow %s: %w", f.Name, err)

@@ -34,7 +34,7 @@ const everyKey = `flows:
     timeout: 1m30s
     retry: {for: 1d12h, backoff: 2s, max_backoff: 1m, attempts: 9}
     on_failure: continue
-    concurrency: {batches: 1, steps: 4, to: 10}
+    concurrency: {batches: 1, steps: 4}
     notify: dir:events
     keep: forever
     convoy: flow
@@ -47,6 +47,7 @@ const everyKey = `flows:
       order:   {record: Order, key: Id}
     start: order
     merge: Shipment
+    concurrency: {to: 10}
     number: {from: /Root/@seq}
 `
 
@@ -80,7 +81,6 @@ func checkError(t *testing.T, err error, where, want string) {
 
 func TestParse_ReadsEveryKey(t *testing.T) {
 	config := mustParse(t, everyKey)
-	config.Flows["orders"].Warnings = nil // no one flow can use every key
 	checkEqual(t, config.Flows["orders"], &flow.Flow{
 		Name: "orders",
 		Rules: flow.Rules{
@@ -101,8 +101,8 @@ func TestParse_ReadsEveryKey(t *testing.T) {
 		Timeout:     90 * time.Second,
 		Retry:       flow.Retry{For: 36 * time.Hour, Backoff: 2 * time.Second, MaxBackoff: time.Minute, Attempts: 9},
 		Continue:    true,
-		Concurrency: flow.Concurrency{Batches: 1, Steps: 4, To: 10},
-		Notify:      flow.Endpoint{Scheme: flow.Dir, Target: "events"},
+		Concurrency: flow.Concurrency{Batches: 1, Steps: 4},
+		Notify:      flow.Endpoint{Scheme: "dir", Target: "events"},
 	})
 	checkEqual(t, config.Flows["shipments"].Rules, flow.Rules{
 		Reading: flow.Reading{Format: flow.XML, NumberAt: "/Root/@seq", Types: []flow.Type{
@@ -114,6 +114,7 @@ func TestParse_ReadsEveryKey(t *testing.T) {
 			End: flow.End{Types: []string{"order", "payment"}, CountInStart: true, Idle: 5 * time.Minute, Lifespan: day},
 		},
 	})
+	checkEqual(t, config.Flows["shipments"].Concurrency, flow.Concurrency{To: 10})
 	checkEqual(t, len(config.Flows["orders"].Endpoints()), 6)
 }
 
@@ -147,9 +148,7 @@ func TestParse_GivesTheSameHoweverTheFileIsSaved(t *testing.T) {
 		"capitals in a choice":  strings.ReplaceAll(everyKey, "xml", "XML"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, want := mustParse(t, text), mustParse(t, everyKey)
-			got.Flows["orders"].Warnings = want.Flows["orders"].Warnings // they name lines
-			checkEqual(t, got, want)
+			checkEqual(t, mustParse(t, text), mustParse(t, everyKey))
 		})
 	}
 }
@@ -307,7 +306,6 @@ func TestLoad(t *testing.T) {
 
 	config, err := Load(configFile(t, everyKey), nil)
 	checkEqual(t, err, nil)
-	config.Flows["orders"].Warnings = mustParse(t, everyKey).Flows["orders"].Warnings // they name the file
 	checkEqual(t, config, mustParse(t, everyKey))
 }
 

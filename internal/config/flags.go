@@ -29,18 +29,18 @@ type Flags struct {
 // one. Without, there is one flow, named by Flow or DefaultName. It has the default record
 // and key unless Record or a flat Format says that the files are of another kind.
 func (f Flags) Load(check Check) (*flow.Config, error) {
-	settings := f.settings()
+	settings, d := f.settings(), decoder{redirected: f.To != ""}
 	if f.Config == "" {
 		if len(settings) == 0 {
 			return Default(), nil
 		}
-		return decodeConfig(f.ownConfig(settings), check)
+		return d.config(f.ownConfig(settings), check)
 	}
 	root, err := readFile(f.Config)
 	if err != nil {
 		return nil, err
 	}
-	config, err := decodeConfig(root, nil)
+	config, err := d.config(root, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (f Flags) Load(check Check) (*flow.Config, error) {
 		}
 		root = root.with(flows.with(n))
 	}
-	return decodeConfig(root, check)
+	return d.config(root, check)
 }
 
 // FormatName is the format that the flags name, or else the default.

@@ -17,7 +17,7 @@ endpoints:
   archive: {url: "s3://archive/a", name: "orders/{key}.xml"}
   unused: {url: "https://other.example/", headers: {Token: "secret:unused"}}
 flows:
-  f: {headers: {Token: "secret:flow"}, steps: [mapper, search], routes: {r: {steps: api, to: archive}}}
+  f: {steps: [mapper, search], routes: {r: {steps: api, to: archive}}}
 `), nil)
 	if err != nil {
 		t.Fatal(err)

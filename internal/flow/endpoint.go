@@ -14,7 +14,6 @@ const (
 	HTTP   Scheme = "http"   // it gets a flow's headers, and its URL may be kept in a secret or a variable
 	Lambda Scheme = "lambda" // its calls take from the concurrency that a stack's own functions need
 	S3     Scheme = "s3"     // its Target lacks the two slashes of its address
-	Dir    Scheme = "dir"
 	Outbox Scheme = "outbox" // the default destination, which has no Target
 )
 

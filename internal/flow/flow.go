@@ -30,7 +30,7 @@ type Flow struct {
 	Notify      Endpoint          `json:"notify,omitzero"`
 	Keep        time.Duration     `json:"keep,omitempty"` // zero keeps for ever
 
-	// Warnings name the todo steps, and the options that can have no effect, each with its file and line.
+	// Warnings name the todo steps, and the calls where {route} is empty, each with its file and line.
 	Warnings []string `json:"-"`
 }
 

@@ -19,8 +19,8 @@ type Call struct {
 
 	// BuiltIn means that Endpoint's scheme is a kind of step, and the rest is that kind's to use.
 	BuiltIn bool `json:"built_in,omitempty"`
-	// Args are a program's. Unlike Options, they are part of what identifies the step.
-	Args map[string][]string `json:"args,omitempty"`
+	// Arguments are a program's. Unlike Options, they are part of what identifies the step.
+	Arguments []string `json:"arguments,omitempty"`
 	// Options is the JSON of the kind's options struct: see package option.
 	Options json.RawMessage `json:"options,omitempty"`
 	Files   Files           `json:"files,omitzero"`
@@ -30,15 +30,4 @@ type Call struct {
 type Files struct {
 	ID  string `json:"id"` // the same for the same files
 	Zip []byte `json:"zip"`
-}
-
-// Arg returns an option's value, or the first of its list.
-func (c Call) Arg(name string) string {
-	var options map[string]any
-	_ = json.Unmarshal(c.Options, &options)
-	if list, _ := options[name].([]any); len(list) > 0 {
-		options[name] = list[0]
-	}
-	text, _ := options[name].(string)
-	return text
 }

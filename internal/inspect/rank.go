@@ -12,6 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/inspect/survey"
+	"github.com/debatch/debatch/internal/option"
 )
 
 // Words that make a name likelier, or less likely, to be a business key's.
@@ -182,7 +183,7 @@ func keyWithGaps(c survey.Candidate, f flow.Format) (notes []string) {
 		having.Count = key.Present
 		if key.Present < c.Count && plausible(having, key) && sharesWord(words(key.Key), slices.Concat(identifying, business)) {
 			note := fmt.Sprintf("%s would be a key, but is empty in %s of the records: set on_bad_record to set_aside for those", key.Key, humanize.Comma(c.Count-key.Present))
-			if slices.Contains(format.Named(f).Keys, "blank_key") {
+			if slices.Contains(option.Keys(format.Named(f).Options), "blank_key") {
 				note += ", or blank_key to previous if they continue the record above"
 			}
 			return []string{note}

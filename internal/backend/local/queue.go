@@ -3,6 +3,7 @@ package local
 import (
 	"log/slog"
 
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -53,7 +54,7 @@ func newQueue(limit func(routeKey) int, folder string, log *slog.Logger) queue {
 
 // consumersFor is how many consumers a flow may have, as it is along one route.
 func consumersFor(f *flow.Flow) int {
-	if len(f.Steps) == 0 && (f.To().Scheme == flow.Dir || f.To().Scheme == flow.Outbox) {
+	if len(f.Steps) == 0 && (connector.KindOf(f.To().Scheme).Local || f.To().Scheme == flow.Outbox) {
 		return folderConsumers
 	}
 	return routeConsumers

@@ -49,7 +49,7 @@ func TestQueue_GivesARouteConsumersThoughAnotherHangs(t *testing.T) {
 }
 
 func TestQueue_GivesMoreConsumersOnlyToARouteThatCallsNobody(t *testing.T) {
-	folder, url := flow.Endpoint{Scheme: flow.Dir}, flow.Endpoint{Scheme: flow.HTTP}
+	folder, url := flow.Endpoint{Scheme: "dir"}, flow.Endpoint{Scheme: flow.HTTP}
 	flows := map[string]*flow.Flow{"files": {Routes: flow.OneRoute(folder)}, "posts": {Routes: flow.OneRoute(url)}, "steps": {Routes: flow.OneRoute(folder), Steps: make([]flow.Step, 1)}}
 	for name, want := range map[string]int{"files": folderConsumers, "posts": routeConsumers, "steps": routeConsumers} {
 		q := newQueue(func(key routeKey) int { return consumersFor(flows[key.flow]) }, "", nil)

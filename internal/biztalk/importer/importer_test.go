@@ -345,7 +345,7 @@ func TestSendPorts(t *testing.T) {
 		"url: https://erp.example/api/plants/{Plant", "method: PUT", "timeout: 90s")
 	routes := im.Flows["In"].Routes
 	convert := routes[1].Steps[0][0]
-	if routes[0].Continue || !routes[1].Continue || convert.Arg("arrays") != "Line" || convert.Arg("numbers") != "Line" || convert.Arg("root") != "none" {
+	if routes[0].Continue || !routes[1].Continue || string(convert.Options) != `{"arrays":["Line"],"numbers":["Line"],"root":"none"}` {
 		t.Errorf("wrong routes:\n%s", im.yaml)
 	}
 }

@@ -28,7 +28,7 @@ func checkResumable(id string, d *state.Delivery) error {
 	}
 }
 
-func (a decision) onMessage(ctx context.Context, id string, correction *state.Correction) error {
+func (a decision) onDelivery(ctx context.Context, id string, correction *state.Correction) error {
 	d, err := store.Delivery(id).Get(ctx, a.Table)
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (a decision) resumeRoutes(ctx context.Context, d *state.Delivery) error {
 		return notNow(d.ID, "it is not suspended or failing on any route")
 	}
 	for _, c := range copies {
-		if err := a.onMessage(ctx, c.ID, nil); err != nil {
+		if err := a.onDelivery(ctx, c.ID, nil); err != nil {
 			return err
 		}
 	}

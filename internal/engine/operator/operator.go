@@ -105,7 +105,7 @@ func (o Operator) decide(ctx context.Context, id string, by state.Decision, kind
 	return o.apply(ctx, by, kind, func(a decision) error {
 		switch state.KindOf(id) {
 		case state.KindMessage:
-			return a.onMessage(ctx, id, nil)
+			return a.onDelivery(ctx, id, nil)
 		case state.KindConvoy:
 			return a.onConvoy(ctx, id)
 		case state.KindGap:

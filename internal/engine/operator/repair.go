@@ -39,7 +39,7 @@ func (o Operator) ResumeWith(ctx context.Context, id string, by state.Decision, 
 		doc.MediaType = read.MediaType
 	}
 	correction := state.Correction{Document: doc, Records: read.Records, Fields: read.Fields, Spread: read.Spread, Found: read.Found, Nonce: nonce}
-	return o.apply(ctx, by, state.EventResumed, func(a decision) error { return a.onMessage(ctx, id, &correction) })
+	return o.apply(ctx, by, state.EventResumed, func(a decision) error { return a.onDelivery(ctx, id, &correction) })
 }
 
 func (o Operator) readRepair(ctx context.Context, id string, corrected record.Source) (d *state.Delivery, read repair.Result, err error) {

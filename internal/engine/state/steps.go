@@ -153,7 +153,7 @@ func digestOf(call flow.Call) string {
 		u.User = nil
 		target = u.String()
 	}
-	return Digest(string(call.Endpoint.Scheme), target, call.Endpoint.Own().Name, fmt.Sprintf("%t %q", call.Map, call.Args["arguments"]))
+	return Digest(string(call.Endpoint.Scheme), target, call.Endpoint.Own().Name, fmt.Sprintf("%t %q", call.Map, call.Arguments))
 }
 
 func positionKey(step, call int) string { return fmt.Sprintf("step%d.%d", step, call) }

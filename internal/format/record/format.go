@@ -19,8 +19,6 @@ type Format struct {
 	// KeepsEncoding means that a flow's output_encoding defaults to its encoding.
 	KeepsEncoding bool
 
-	// Keys are those of Options.
-	Keys []string
 	// Options is the struct that declares the format's own config keys, or nil: see package option.
 	// It is kept in flow.Reading.Options, unless it is a Keeper.
 	Options any

@@ -1,7 +1,6 @@
 package xml
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/option"
 )
 
 // Validate reports the first of a flow's reading options that makes no sense for XML.
@@ -80,7 +80,7 @@ func newPlan(reading flow.Reading) (*plan, error) {
 	}
 	p := &plan{reading: reading, legacy: reading.Predates(2), alone: reading.NoEnvelope, encodes: reading.OutputEncoding != ""}
 	p.seesDefaults, p.copiesAll = p.alone, reading.Predates(3) || reading.IsMessage
-	if err := p.addOptions(reading.Options); err != nil {
+	if err := p.addOptions(option.Of[options](reading.Options)); err != nil {
 		return nil, err
 	}
 	for _, t := range reading.Types {
@@ -127,13 +127,7 @@ func newPlan(reading flow.Reading) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) addOptions(stored json.RawMessage) error {
-	var o options
-	if len(stored) > 0 {
-		if err := json.Unmarshal(stored, &o); err != nil {
-			return err
-		}
-	}
+func (p *plan) addOptions(o options) error {
 	if o.BodyXPath != "" {
 		return fmt.Errorf("body_xpath is BizTalk's: %s", bodyRemedy(o.BodyXPath))
 	}

@@ -42,7 +42,7 @@ func (o options) Call(at option.Setting) (flow.Call, error) {
 	}
 	o.Dir = at.Dir()
 	return flow.Call{
-		Endpoint: flow.Endpoint{Scheme: "exec", Target: o.Words[0]}, Args: map[string][]string{"arguments": o.Words[1:]},
+		Endpoint: flow.Endpoint{Scheme: "exec", Target: o.Words[0]}, Arguments: o.Words[1:],
 		Map: true, MediaType: o.MediaType, Options: option.Keep(o),
 	}, spec.CheckMediaType(o.MediaType)
 }

@@ -68,7 +68,7 @@ const (
 // or that the flow reads, and of the secrets among its arguments. The program may have found others by
 // itself, as in a service's environment file, so it also hides the whole values of those that were withheld.
 func hideSecrets(said string, call outbound.Call) string {
-	passed := secretArguments(call.Step.Args["arguments"])
+	passed := secretArguments(call.Step.Arguments)
 	for _, name := range slices.Concat(optionsOf(call.Step).Env, call.Flow.EnvNames()) {
 		passed = append(passed, strings.TrimSpace(os.Getenv(name)))
 	}

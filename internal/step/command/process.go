@@ -66,7 +66,7 @@ func start(call outbound.Call, document *outbound.Reader) (*process, error) {
 	}
 	defer theirs.Close()
 	var stderr tail
-	cmd := exec.Command(program(call.Step), call.Step.Args["arguments"]...)
+	cmd := exec.Command(program(call.Step), call.Step.Arguments...)
 	cmd.Dir, cmd.Env = optionsOf(call.Step).Dir, environment(call)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = document, theirs, &stderr
 	cmd.WaitDelay = time.Second // for a child that outlives it with its stdin or stderr

@@ -136,6 +136,9 @@ func (p plan) yaml(v *version) string {
 			options += ", " + option
 		}
 	}
+	if len(v.steps) == 0 && !strings.Contains(v.destinations(), "steps:") {
+		p.stepsCap = 0 // which the config refuses with no steps
+	}
 	var caps []string
 	for i, limit := range []int{p.batchesCap, p.stepsCap, p.toCap} {
 		if limit > 0 {

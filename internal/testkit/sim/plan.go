@@ -73,6 +73,9 @@ func newPlan(random *rand.Rand) plan {
 	}
 	p.setAside = oneIn(4) && !p.ever(func(v *version) bool { return v.keyless || v.whole })
 	p.batchesCap, p.stepsCap, p.toCap = pick(random, 0, 0, 1, 2), pick(random, 0, 1, 2), pick(random, 0, 0, 1, 2)
+	if p.ever(func(v *version) bool { return v.oneConvoy }) {
+		p.toCap = 0 // which the config refuses there
+	}
 	p.attempts = pick(random, 2, 100)
 
 	var delay time.Duration

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/debatch/debatch/internal/backend/local"
+	"github.com/debatch/debatch/internal/connector"
 	"github.com/debatch/debatch/internal/engine/metric"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
@@ -239,10 +240,10 @@ func (s *runner) conclude(ctx context.Context, t *target, ids []string) error {
 }
 
 func (s *runner) destination(flowName string, to flow.Endpoint) string {
-	switch to.Scheme {
-	case flow.Outbox:
+	switch {
+	case to.Scheme == flow.Outbox:
 		return shortPath(filepath.Join(s.store.Outbox(), flowName))
-	case flow.Dir:
+	case connector.KindOf(to.Scheme).Local:
 		return shortPath(to.Target)
 	default:
 		return terminal.Text(to.String())
