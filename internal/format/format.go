@@ -7,11 +7,10 @@ import (
 	"io"
 	"strings"
 
-	"github.com/debatch/debatch/internal/format/flatfile"
-
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/binary"
 	"github.com/debatch/debatch/internal/format/edi"
+	"github.com/debatch/debatch/internal/format/flatfile"
 	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/json"
 	"github.com/debatch/debatch/internal/format/record"
@@ -20,7 +19,6 @@ import (
 	"github.com/debatch/debatch/internal/format/xml"
 )
 
-// formats are in the order in which inspect tries them. Any file can be read as lines.
 var formats = []record.Format{
 	xml.Format,
 	edi.X12,
@@ -57,16 +55,6 @@ func Named(name flow.Format) record.Format {
 		}
 	}
 	return record.Format{Name: name, Extension: "." + string(name)}
-}
-
-// Recognize returns the format of an uncompressed file that has no flow.
-func Recognize(src record.Source, hint flow.Reading) (flow.Format, error) {
-	for _, f := range formats {
-		if found, err := f.Recognize(src, hint); found || err != nil {
-			return f.Name, err
-		}
-	}
-	return Default, nil
 }
 
 // Entries lists the files in src if it is a zip archive that the flow looks into: see input.Entries.

@@ -12,6 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/step/mediatype"
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // ReadChanged is Read for a document that a step or a merge has made. The correction takes its
@@ -48,7 +49,7 @@ func inCharset(corrected record.Source, mediaType string) (record.Source, string
 	if len(mediatype.StartOf(head, charset)) == 0 {
 		return corrected, "", refusal("the document is empty: to deliver nothing, skip the message")
 	}
-	own, _ := mediatype.OwnCharset(head, charset)
+	own, _ := xmldoc.OwnCharset(head, charset)
 	switch syntax := mediatype.SyntaxOf(mediaType); {
 	case syntax == mediatype.None && charset == "":
 		return corrected, mediaType, nil // nothing says that it is text
@@ -80,7 +81,7 @@ func inCharset(corrected record.Source, mediaType string) (record.Source, string
 // asDeclared writes XML that an editor has saved as UTF-8 in the code page that it still declares.
 func asDeclared(corrected record.Source) (record.Source, error) {
 	head, err := readHead(corrected)
-	if own, _ := mediatype.OwnCharset(head, ""); err != nil || own == "" || strings.HasPrefix(own, "utf-") {
+	if own, _ := xmldoc.OwnCharset(head, ""); err != nil || own == "" || strings.HasPrefix(own, "utf-") {
 		return corrected, err
 	}
 	corrected, _, err = inCharset(corrected, "application/xml")

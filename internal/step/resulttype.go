@@ -10,6 +10,7 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/step/mediatype"
+	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 const (
@@ -53,7 +54,7 @@ func (r *result) mediaType(ctx context.Context) (string, error) {
 
 // readable names the charset of XML whose declaration has it wrong.
 func (r *result) readable(mediaType string) string {
-	if _, misdeclared := mediatype.OwnCharset(r.head, ""); misdeclared && mediatype.Charset(mediaType) == "" {
+	if _, misdeclared := xmldoc.OwnCharset(r.head, ""); misdeclared && mediatype.Charset(mediaType) == "" {
 		return mediatype.WithCharset(mediaType, "utf-8")
 	}
 	return mediaType
@@ -162,7 +163,7 @@ func (r *result) isConverted(ctx context.Context, looks mediatype.Syntax, mediaT
 func (r *result) charset(ctx context.Context) (charset string, fitsBefore bool, err error) {
 	before := mediatype.Charset(r.call.Body.ContentType)
 	same := func(charset string) bool { return charset == cmp.Or(before, "utf-8") }
-	own, misdeclared := mediatype.OwnCharset(r.head, before)
+	own, misdeclared := xmldoc.OwnCharset(r.head, before)
 	if own != "" {
 		return own, same(own), nil
 	}

@@ -75,6 +75,9 @@ func (r Reporter) Message(ctx context.Context, id string) (Message, error) {
 }
 
 func (r Reporter) message(ctx context.Context, id string) (*state.Delivery, error) {
+	if state.KindOf(id) == state.KindNotice {
+		return nil, unknown(id)
+	}
 	return find(ctx, r, id, store.Delivery)
 }
 

@@ -3,18 +3,13 @@ package binary
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"reflect"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 )
 
@@ -22,23 +17,12 @@ import (
 var Format = record.Format{
 	Name: name, Extension: ".bin", MediaType: "application/octet-stream", Opaque: true,
 	Validate: validate, Open: open,
-	Recognize: recognize,
-	Survey:    func(record.Source, *flow.Reading) (*record.Survey, error) { return &record.Survey{Format: name}, nil },
 }
 
 const (
 	name       = "binary"
 	pieceBytes = 256 << 10
 )
-
-// recognize knows documents, pictures and the like. Text may start as one does, but has no zero bytes.
-func recognize(src record.Source, _ flow.Reading) (bool, error) {
-	const sniffed = 512
-	head, err := input.Head(src, sniffed)
-	mediaType := http.DetectContentType(head)
-	kind, _, _ := strings.Cut(mediaType, "/")
-	return mediaType == "application/pdf" || slices.Contains([]string{"image", "audio", "video"}, kind) && bytes.Contains(head, []byte("\x00\x00")), err
-}
 
 func validate(r flow.Reading) error {
 	t := r.Types[0]

@@ -17,7 +17,6 @@ var edifact = &dialect{
 	separators:  edifactSeparators,
 	kind:        place{tag: "UNH", element: 2, component: 1},
 	example:     "BGM02, NAD[BY]02.1 or UNB02.1",
-	numberOf:    func(string) string { return "BGM02.1" },
 }
 
 // The places of the character set and of the syntax's version.

@@ -6,11 +6,9 @@
 package edi
 
 import (
-	"bytes"
 	"regexp"
 
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 )
 
@@ -36,8 +34,6 @@ type dialect struct {
 
 	kind    place  // what a set says that it is
 	example string // of places
-	// numberOf returns the place of the document's own number in a kind of set, or "".
-	numberOf func(kind string) string
 }
 
 // level is one kind of envelope. Its trailer states a count, and repeats the header's control number.
@@ -51,7 +47,7 @@ var trailerControl = place{element: 2}
 
 func (d *dialect) format(mediaType string) record.Format {
 	return record.Format{
-		Name: d.name, Extension: ".edi", MediaType: mediaType, Part: d.set.noun, KeepsEncoding: true, Options: options{},
+		Name: d.name, Extension: ".edi", MediaType: mediaType, KeepsEncoding: true, Options: options{},
 		Validate: func(reading flow.Reading) error {
 			_, err := d.compile(reading)
 			return err
@@ -59,13 +55,8 @@ func (d *dialect) format(mediaType string) record.Format {
 		Open: func(src record.Source, reading flow.Reading, checkpoint []byte) (record.Scanner, error) {
 			return d.open(src, reading, checkpoint)
 		},
-		Recognize: d.recognize, Survey: d.survey, Finish: d.finish, ControlNeed: controlNeed, Records: d.records,
+		Finish: d.finish, ControlNeed: controlNeed, Records: d.records,
 	}
-}
-
-func (d *dialect) recognize(src record.Source, hint flow.Reading) (bool, error) {
-	text, err := input.Sample(src, hint.Encoding, headBytes)
-	return d.start.Match(bytes.TrimLeft(text, filler)), err
 }
 
 // everySet is a reading that takes any set as it is.

@@ -17,14 +17,6 @@ var x12 = &dialect{
 	separators:  x12Separators,
 	kind:        place{tag: "ST", element: 1},
 	example:     "BEG03, REF[IA]02 or CLM05.1",
-	numberOf:    func(kind string) string { return x12Numbers[kind] },
-}
-
-// x12Numbers has the place of the business document's own number in the usual transaction sets.
-var x12Numbers = map[string]string{
-	"204": "B204", "210": "B302", "214": "B1001", "270": "BHT03", "271": "BHT03", "276": "BHT03", "277": "BHT03",
-	"810": "BIG02", "820": "TRN02", "834": "BGN02", "835": "TRN02", "837": "BHT03", "846": "BIA03",
-	"850": "BEG03", "855": "BAK03", "856": "BSN02", "860": "BCH03", "865": "BCA03", "940": "W0502", "945": "W0602",
 }
 
 const (

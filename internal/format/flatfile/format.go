@@ -5,9 +5,6 @@
 package flatfile
 
 import (
-	"errors"
-
-	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/xml"
 )
@@ -17,8 +14,4 @@ var Format = record.Format{
 	Name: "flatfile", Extension: xml.Format.Extension, MediaType: xml.Format.MediaType,
 	Options: options{}, Validate: validate, Open: open,
 	Member: xml.Format.Member, Declare: xml.Format.Declare,
-	Recognize: func(record.Source, flow.Reading) (bool, error) { return false, nil },
-	Survey: func(record.Source, *flow.Reading) (*record.Survey, error) {
-		return nil, errors.New("a flatfile flow takes its layout from its schema, so there is nothing to work out: write the flow, and try it with split")
-	},
 }

@@ -13,7 +13,6 @@ type Format struct {
 	Name      flow.Format
 	Extension string // with its dot
 	MediaType string
-	Part      string // what inspect calls something that could be a record; empty if there is no choice
 	// Opaque means that a file is taken as it is: an archive is neither unpacked nor refused.
 	Opaque bool
 	// KeepsEncoding means that a flow's output_encoding defaults to its encoding.
@@ -32,10 +31,6 @@ type Format struct {
 	Finish func(w io.Writer, text Source, reading flow.Reading, controls Controls) error
 	// ControlNeed is set if Finish takes control numbers: see NeedsControls.
 	ControlNeed func(reading flow.Reading, read Progress) ControlNeed
-	// Recognize reports whether a file with no flow is of this format, given what the user has said.
-	Recognize func(src Source, hint flow.Reading) (bool, error)
-	// Survey describes a file with no flow, and adds to hint the options that the file needs.
-	Survey func(src Source, hint *flow.Reading) (*Survey, error)
 	// Declare, if set, makes the start of a message say which encoding it is written in.
 	Declare func(head []byte, enc encoding.Encoding) []byte
 	// Records visits each record of a message, as a value of package tree. The message is UTF-8,

@@ -107,15 +107,15 @@ func listColumns(columns []string) string {
 // firstNumber returns the first cell that is a number or a date, as a column's name seldom is, or "".
 func firstNumber(cells []string) string {
 	for _, cell := range cells {
-		if isNumber(cell) {
+		if IsNumber(cell) {
 			return excerpt([]byte(cell))
 		}
 	}
 	return ""
 }
 
-// sameNames reports whether two rows name the same columns in the same order.
-func sameNames(a, b []string) bool {
+// SameNames reports whether two rows name the same columns in the same order.
+func SameNames(a, b []string) bool {
 	for i := range max(len(a), len(b)) {
 		if fold(cellAt(a, i)) != fold(cellAt(b, i)) {
 			return false
@@ -131,8 +131,8 @@ func cellAt(cells []string, i int) string {
 	return ""
 }
 
-// signature is the form of a value, with 9 for each run of digits and a for each run of letters.
-func signature(value string) string {
+// Signature is the form of a value, with 9 for each run of digits and a for each run of letters.
+func Signature(value string) string {
 	form := []rune(value)
 	for i, r := range form {
 		if unicode.IsDigit(r) {
@@ -144,6 +144,7 @@ func signature(value string) string {
 	return string(slices.Compact(form))
 }
 
-func isNumber(cell string) bool {
+// IsNumber reports whether a cell is a number or a date.
+func IsNumber(cell string) bool {
 	return strings.ContainsAny(cell, "0123456789") && strings.Trim(cell, "0123456789+-.,:/ ") == ""
 }

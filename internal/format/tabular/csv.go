@@ -220,7 +220,7 @@ func (s *csvScanner) repeatsHeader(r *row) (bool, error) {
 		return false, err
 	}
 	cells := s.cells(r)
-	if sameNames(cells, s.state.Columns) {
+	if SameNames(cells, s.state.Columns) {
 		return true, nil
 	}
 	named := map[string]bool{}

@@ -120,7 +120,7 @@ func (s *csvScanner) numberInHeader(l *layout) string {
 		below = l.rows[l.header+1].cells
 	}
 	for i, cell := range header {
-		if isNumber(cell) && (!period.MatchString(cell) || period.MatchString(cellAt(below, i))) {
+		if IsNumber(cell) && (!period.MatchString(cell) || period.MatchString(cellAt(below, i))) {
 			return excerpt([]byte(cell))
 		}
 	}

@@ -13,14 +13,11 @@ import (
 var (
 	CSV = record.Format{
 		Name: flow.CSV, Extension: ".csv", MediaType: "text/csv; charset=utf-8",
-		Options: options{}, Validate: Validate, Open: New, Recognize: recognizeCSV,
-		Survey: surveyCSV, Records: rows,
+		Options: options{}, Validate: Validate, Open: New, Records: rows,
 	}
 	Lines = record.Format{
-		Name: flow.Lines, Extension: ".txt", MediaType: "text/plain; charset=utf-8", Part: "kind of line",
+		Name: flow.Lines, Extension: ".txt", MediaType: "text/plain; charset=utf-8",
 		Options: options{}, Validate: Validate, Open: New,
-		Recognize: func(record.Source, flow.Reading) (bool, error) { return true, nil },
-		Survey:    surveyLines,
 	}
 )
 

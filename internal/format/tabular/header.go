@@ -27,7 +27,7 @@ func (l *layout) findNamedHeader(names []string) {
 		switch {
 		case r.filled > held.filled && (held.filled == 1 && l.onlyTitles(l.header, i) || wider && i+1 < len(l.rows)):
 			l.header, l.doubt = i, nil
-		case l.doubt == nil && (wider || r.afterVoid && held.filled == 2) && !sameNames(r.cells, held.cells):
+		case l.doubt == nil && (wider || r.afterVoid && held.filled == 2) && !SameNames(r.cells, held.cells):
 			l.doubt = faultf(r.at, "the header could be this row or line %d, as both hold %s: set drop to a pattern for the rows above the header, or set columns", held.at.Line, listColumns(names))
 		}
 	}

@@ -163,7 +163,7 @@ func (l *layout) trailing() bool {
 		below = below[:len(below)-1]
 	}
 	return len(below) > 0 && !slices.ContainsFunc(below, func(r sampleRow) bool {
-		return (r.count != header.count+1 || r.width > header.count) && !sameNames(r.cells, header.cells)
+		return (r.count != header.count+1 || r.width > header.count) && !SameNames(r.cells, header.cells)
 	})
 }
 

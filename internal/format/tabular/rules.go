@@ -51,7 +51,7 @@ func compile(reading flow.Reading) (*rules, error) {
 	var c compiler
 	r := &rules{
 		Reading:   reading,
-		delimiter: resolveDelimiter(reading.Delimiter),
+		delimiter: Delimiter(reading.Delimiter),
 		header:    c.optional("header", reading.Flat.Header),
 		trailer:   c.optional("trailer", reading.Flat.Trailer),
 		accept:    c.optional("accept", reading.Flat.Accept),
@@ -245,6 +245,7 @@ const delimiters = ",;\t|"
 // delimiterNames are other ways to write a delimiter. A tab is hard to type.
 var delimiterNames = map[string]string{"tab": "\t", `\t`: "\t", "comma": ",", "semicolon": ";", "bar": "|", "pipe": "|", "space": " "}
 
-func resolveDelimiter(given string) string {
+// Delimiter returns the one that a flow gives, perhaps by a name such as tab.
+func Delimiter(given string) string {
 	return cmp.Or(delimiterNames[strings.ToLower(given)], given)
 }

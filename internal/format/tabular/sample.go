@@ -187,11 +187,3 @@ func IsColumnName(place string) bool {
 	_, numbered := columnNumber(place)
 	return !numbered
 }
-
-// The scanner's own tests of text.
-var (
-	Delimiter = resolveDelimiter
-	IsNumber  = isNumber
-	SameNames = sameNames
-	Signature = signature
-)

@@ -26,7 +26,7 @@ func (s *lineScanner) noteHeader(at place, text []byte) {
 	if latest.Lines.Count >= manyAlike || s.rules.IsMessage {
 		return
 	}
-	form := string(text[:characters(text, 1)]) + excerpt([]byte(signature(string(text))))
+	form := string(text[:characters(text, 1)]) + excerpt([]byte(Signature(string(text))))
 	if form != latest.Form || !holdsDigit(text) || s.rules.statesValue(text) {
 		*latest = run{Form: form}
 	}

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/debatch/debatch/internal/format/input"
-	"github.com/debatch/debatch/internal/xmldoc"
 )
 
 // IsUTF8 reports whether a charset is UTF-8, as an empty one is taken to be.
@@ -30,9 +29,6 @@ func WithCharset(mediaType, charset string) string {
 	}
 	return mime.FormatMediaType(name, params)
 }
-
-// OwnCharset is xmldoc's.
-var OwnCharset = xmldoc.OwnCharset
 
 // Fits says whether a document's bytes are UTF-8, and whether they read the same in another charset.
 // Text in any other charset is hardly ever valid UTF-8, unless it is ASCII.

@@ -1,4 +1,4 @@
-package engine_test
+package lifecycle_test
 
 import (
 	"testing"
@@ -18,7 +18,7 @@ const (
 
 func expectSuspended(t *testing.T, e *enginetest.Engine, key, cause string) string {
 	t.Helper()
-	held := suspendedItems(t, e)
+	held := e.Suspended()
 	if len(held) != 1 || held[0].Key != key || held[0].Cause != cause {
 		t.Fatalf("suspended: %+v, want only %s, as %q", held, key, cause)
 	}
@@ -34,19 +34,19 @@ func TestRecordsThatDisagreeAreSuspendedWhereTheyCouldNotBeDivided(t *testing.T)
 		t.Run(name, func(t *testing.T) {
 			e := enginetest.New(t, withPlant+c.read)
 			e.Admit("orders/batch.xml", twoPlants)
-			reconfigure(t, e, withPlant+c.sent)
+			e.Reconfigure(withPlant + c.sent)
 			e.Wait(time.Hour)
 			id := expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
 
 			o := operator.Operator{Env: e.Env}
-			enginetest.Check(t, o.Resume(t.Context(), id, onCall))
+			enginetest.Check(t, o.Resume(t.Context(), id, enginetest.OnCall))
 			e.Drain()
 			expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
 
-			enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
+			enginetest.Check(t, o.ResumeWith(t.Context(), id, enginetest.OnCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
 			e.Drain()
-			expectArrivals(t, e, "north", "")
-			expectArrivals(t, e, "rest", "B1 A1")
+			e.ExpectArrivals("north", "")
+			e.ExpectArrivals("rest", "B1 A1")
 		})
 	}
 }
@@ -54,33 +54,33 @@ func TestRecordsThatDisagreeAreSuspendedWhereTheyCouldNotBeDivided(t *testing.T)
 func TestRepairNeverTakesARouteThatCameAfterItsFileAndDoesNotWantIt(t *testing.T) {
 	e := enginetest.New(t, withPlant+"to: 'lambda:rest'")
 	e.Admit("orders/batch.xml", `<B><R k="A" p="N"/></B>`)
-	reconfigure(t, e, withPlant+byPlant)
-	refuseAt(e, "north")
+	e.Reconfigure(withPlant + byPlant)
+	e.RefuseAt("north")
 	e.Wait(time.Hour)
 
 	e.Answer = nil
 	id := expectSuspended(t, e, "A", "403 Forbidden")
-	enginetest.Check(t, operator.Operator{Env: e.Env}.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
+	enginetest.Check(t, operator.Operator{Env: e.Env}.ResumeWith(t.Context(), id, enginetest.OnCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
 	e.Drain()
 	expectSuspended(t, e, "A", lifecycle.CauseOtherRoute)
-	expectArrivals(t, e, "north", "")
+	e.ExpectArrivals("north", "")
 }
 
 func TestRepairNeverPassesByAStepThatCameAfterItsFile(t *testing.T) {
 	e := enginetest.New(t, withPlant+"to: 'lambda:rest'")
 	e.Admit("orders/batch.xml", `<B><R k="A" p="N"/></B>`)
-	reconfigure(t, e, withPlant+`steps: [{call: 'lambda:export', when: 'plant != "N"'}], routes: {rest: {to: 'lambda:rest'}}`)
-	refuseAt(e, "rest")
+	e.Reconfigure(withPlant + `steps: [{call: 'lambda:export', when: 'plant != "N"'}], routes: {rest: {to: 'lambda:rest'}}`)
+	e.RefuseAt("rest")
 	e.Wait(time.Hour)
 
 	e.Answer = nil
 	id, o := expectSuspended(t, e, "A", "403 Forbidden"), operator.Operator{Env: e.Env}
-	enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
+	enginetest.Check(t, o.ResumeWith(t.Context(), id, enginetest.OnCall, inputtest.File("repaired.xml", `<B><R k="A" p="S"/></B>`)))
 	e.Drain()
 	expectSuspended(t, e, "A", lifecycle.CauseOtherSteps)
-	expectArrivals(t, e, "rest", "")
+	e.ExpectArrivals("rest", "")
 
-	enginetest.Check(t, o.ResumeWith(t.Context(), id, onCall, inputtest.File("repaired.xml", `<B><R k="A" p="N"/></B>`)))
+	enginetest.Check(t, o.ResumeWith(t.Context(), id, enginetest.OnCall, inputtest.File("repaired.xml", `<B><R k="A" p="N"/></B>`)))
 	e.Drain()
-	expectArrivals(t, e, "rest", "A1")
+	e.ExpectArrivals("rest", "A1")
 }
