@@ -159,8 +159,8 @@ func stuckOrder(u user) {
 		u.Delivered(b.ID)
 	}
 	u.Equal("A", u.Received("/to", "A"), "A1-mended A2")
-	sent, err := os.ReadFile(mended)
-	u.Must(err)
+	sent := []byte(u.run(viewer, 0, "show", stuck[0].ID, "--body"))
+	u.Contains(string(sent), `label="A1-mended"`)
 	u.Contains(u.run(viewer, 0, "history", "A"), "no such article", "the article was misspelt", "arn:aws:", fmt.Sprintf("%x", sha256.Sum256(sent)))
 	u.Equal("finished batches", strings.Count(u.run(viewer, 0, "status"), string(state.BatchFinished)), 3)
 }

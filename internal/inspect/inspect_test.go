@@ -11,8 +11,8 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
+	"github.com/debatch/debatch/internal/terminal"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
-	"github.com/debatch/debatch/internal/ui/terminal"
 )
 
 // pasted returns the reading that the report's flow gives once it is in debatch.yaml.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 var nameWord = regexp.MustCompile(`[a-z][a-z0-9]*`)

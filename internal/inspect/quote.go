@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 var (

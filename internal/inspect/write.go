@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/debatch/debatch/internal/inspect/survey"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 // How much is printed. The JSON has it all.

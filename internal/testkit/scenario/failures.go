@@ -12,6 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
+	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
 )
 
@@ -130,7 +131,7 @@ func divideByZero(wantCalls string) func(*Case) {
 		id := c.Upload(c.example("divide-by-zero/orders.xml"))
 		failed := c.Suspended("B")
 		c.Contains(failed.Detail, "divide by zero")
-		c.Contains(failed.Endpoint, "/price")
+		c.Equal("the endpoint that failed", failed.Endpoint, flow.Endpoint{Scheme: flow.HTTP, Target: c.world.URL + "/price"}.String())
 
 		serve(true)
 		c.Resume(failed.ID)

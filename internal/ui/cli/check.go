@@ -14,7 +14,7 @@ import (
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/step"
 	"github.com/debatch/debatch/internal/step/libxml"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 func checkCommand() *cobra.Command {

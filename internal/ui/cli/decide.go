@@ -12,7 +12,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 func addDecisionFlags(cmd *cobra.Command) *state.Decision {

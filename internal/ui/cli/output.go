@@ -20,7 +20,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 // warnf writes to stderr. Users' text in it cannot act on the terminal.

@@ -15,7 +15,7 @@ import (
 	"github.com/debatch/debatch/internal/config"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/flow"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 type runOptions struct {

@@ -21,7 +21,7 @@ import (
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/step/libxml"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 // runner is one run of one store.

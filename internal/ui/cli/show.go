@@ -14,7 +14,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/split"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 func showCommand() *cobra.Command {

@@ -20,7 +20,7 @@ import (
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/split"
 	"github.com/debatch/debatch/internal/step"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 // stepsOfSplit returns the flow with just the steps that split can take: the built-in ones

@@ -11,7 +11,7 @@ import (
 
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 // shortPath gives a path relative to the working directory, if it is under that. It does not

@@ -15,7 +15,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/task"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 const defaultStack = "Debatch"

@@ -15,7 +15,7 @@ import (
 	"github.com/debatch/debatch/internal/connector/s3"
 	"github.com/debatch/debatch/internal/deploy"
 	"github.com/debatch/debatch/internal/step/libxml"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 type templateFlags struct {

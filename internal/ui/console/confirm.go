@@ -8,7 +8,7 @@ import (
 
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 // No list or page of details holds a form that decides anything. Each decision is a link to a page

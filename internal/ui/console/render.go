@@ -22,7 +22,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/operator"
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/report"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 //go:embed templates static

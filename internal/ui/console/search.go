@@ -9,7 +9,7 @@ import (
 
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 type searchData struct {

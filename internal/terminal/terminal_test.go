@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/text/transform"
 
-	"github.com/debatch/debatch/internal/ui/terminal"
+	"github.com/debatch/debatch/internal/terminal"
 )
 
 func TestUsersTextStaysText(t *testing.T) {
