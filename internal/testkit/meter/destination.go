@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/debatch/debatch/internal/connector/files"
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
 )
@@ -40,5 +41,5 @@ func (d destination) Call(ctx context.Context, call outbound.Call) (outbound.Rec
 		d.stored.outbox += call.Body.Size
 	})
 	// As long as a stack's, because the reply is stored.
-	return outbound.Receipt{Status: outbound.Stored, Reply: bucketAddress + "outbox/" + call.Flow.Name + "/" + call.Path()}, nil
+	return outbound.Receipt{Status: outbound.Stored, Reply: bucketAddress + "outbox/" + call.Flow.Name + "/" + files.Path(call)}, nil
 }
