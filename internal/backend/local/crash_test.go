@@ -35,7 +35,7 @@ func runPoisoned(t *testing.T, options, how string) {
 			panic("poison")
 		case how == "overflow":
 			debug.SetMaxStack(1 << 20)
-			recurse(0)
+			os.Exit(recurse(0))
 		default:
 			os.Exit(9) // as a kill, it leaves no trace
 		}

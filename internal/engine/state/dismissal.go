@@ -5,12 +5,12 @@ import "time"
 // Dismissible reports whether the batch has something that was never delivered, and that nobody
 // has given up: its file was rejected or has no records, or some of them were set aside.
 func (b *Batch) Dismissible() bool {
-	switch {
-	case b.State == BatchRejected:
+	switch b.State {
+	case BatchRejected:
 		return true
-	case b.State == BatchFinished:
+	case BatchFinished:
 		return b.Progress.Records == 0 || b.Progress.SetAside > 0
-	case b.State == BatchSkipped:
+	case BatchSkipped:
 		// A skip before its turn gives up the whole file. A later one gives up only messages.
 		return b.SkippedBy != nil && b.Progress.SetAside > 0
 	default:

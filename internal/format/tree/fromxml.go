@@ -83,7 +83,7 @@ func (r *xmlReader) element(preserve bool) (any, error) {
 	switch mark := strings.Trim(nilMark.Value, xmlSpace); {
 	case mark == "" || mark == "false" || mark == "0":
 	case (mark != "true" && mark != "1") || !blank || c.members != nil:
-		object = append(object, Member{AttributeMark + nilMark.Name.String(), nilMark.Value})
+		object = append(object, Member{AttributeMark + nilMark.String(), nilMark.Value})
 	case slices.ContainsFunc(object, func(m Member) bool { return m.Value != xmldoc.XSINamespace.String() }):
 		return append(object, Member{TextName, nil}), nil
 	default:
@@ -120,7 +120,7 @@ func (r *xmlReader) attributes() (object Object) {
 	for _, a := range kept {
 		name := a.Local
 		if r.keepPrefixes || uses[name] > 1 {
-			name = a.Name.String()
+			name = a.String()
 		}
 		object = append(object, Member{AttributeMark + name, a.Value})
 	}

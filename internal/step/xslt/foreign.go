@@ -57,7 +57,7 @@ func microsoftFunctions(elements []*xmldoc.Element) (first *xmldoc.Element, name
 	for _, e := range elements {
 		for _, a := range e.Attrs {
 			if a.Prefix == "xmlns" && (a.Value == msxsl || strings.HasPrefix(a.Value, bizTalk)) {
-				prefixes[a.Name.Local] = true
+				prefixes[a.Local] = true
 			}
 		}
 		switch {

@@ -111,7 +111,7 @@ func expressions(e *xmldoc.Element) (all []string) {
 		return nil // a table of the user's, for document('')
 	}
 	for _, a := range e.Attrs {
-		if isCode(e) && slices.Contains(xpathAttributes, a.Name.Local) {
+		if isCode(e) && slices.Contains(xpathAttributes, a.Local) {
 			all = append(all, a.Value)
 		} else {
 			all = append(all, valueTemplate.FindAllString(strings.ReplaceAll(a.Value, "{{", ""), -1)...)

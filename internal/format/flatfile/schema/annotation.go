@@ -65,7 +65,7 @@ func (c *compiler) annotation(kind string, declarations ...*element) annotation 
 			}
 			a.present, a.at = true, e
 			for _, attribute := range e.Attrs {
-				a.values[attribute.Name.Local] = attribute.Value
+				a.values[attribute.Local] = attribute.Value
 			}
 		}
 	}
@@ -98,7 +98,7 @@ func (c *compiler) checkKnown(e *element) {
 		c.failf(child, "the annotation %s in %s %s", child.Name.Local, kind, remedy)
 	}
 	for _, a := range e.Attrs {
-		if name := a.Name.Local; a.Space != xmldoc.XMLNSNamespace && !slices.Contains(known[kind], name) {
+		if name := a.Local; a.Space != xmldoc.XMLNSNamespace && !slices.Contains(known[kind], name) {
 			c.failf(e, "the annotation %s in %s %s", name, kind, remedy)
 		}
 	}
