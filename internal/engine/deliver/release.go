@@ -34,8 +34,7 @@ func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Delivery, 
 	}
 	var entries []port.Entry
 	var ready, finished []*state.Delivery
-	var keys []state.ConvoyKey
-	indexOf := map[state.ConvoyKey]int{}
+	var convoys store.Lookup[state.Convoy]
 	for _, d := range deliveries {
 		if d.Merge != nil && d.Finished() {
 			finished = append(finished, d)
@@ -48,18 +47,14 @@ func (s Stage) Release(ctx context.Context, part port.Part) ([]*state.Delivery, 
 			continue
 		}
 		ready = append(ready, d)
-		if _, seen := indexOf[d.ConvoyKey()]; !seen {
-			indexOf[d.ConvoyKey()] = len(keys)
-			keys = append(keys, d.ConvoyKey())
-		}
+		convoys.Want(store.Convoy(d.ConvoyKey()))
 	}
 
-	convoys, err := store.GetEach(ctx, s.Table, keys, store.Convoy)
-	if err != nil {
+	if err := convoys.Read(ctx, s.Table); err != nil {
 		return nil, err
 	}
 	for _, d := range ready {
-		if convoys[indexOf[d.ConvoyKey()]].MayReach(d) {
+		if convoys.Items[store.Convoy(d.ConvoyKey())].MayReach(d) {
 			entries = append(entries, d.Entry())
 		}
 	}

@@ -121,11 +121,11 @@ func routeFinished(ctx context.Context, ch *task.Change, copied *state.Delivery)
 // Suspend stops a delivery, and queues its convoy, whose consumer may pass over it.
 func Suspend(ctx context.Context, ch *task.Change, d *state.Delivery, why state.Suspension) error {
 	d.Suspend(why)
-	return SuspendedBeforeDelivery(ctx, ch, d)
+	return SuspendedInConvoy(ctx, ch, d)
 }
 
-// SuspendedBeforeDelivery is Suspend for a delivery whose state is Suspended already.
-func SuspendedBeforeDelivery(ctx context.Context, ch *task.Change, d *state.Delivery) error {
+// SuspendedInConvoy is Suspend for a delivery whose state is Suspended already.
+func SuspendedInConvoy(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	DeliverySuspended(ch, d)
 	if d.Position == 0 {
 		return nil
@@ -137,8 +137,8 @@ func SuspendedBeforeDelivery(ctx context.Context, ch *task.Change, d *state.Deli
 	return err
 }
 
-// ReleasePaused queues the deliveries that the pause of a state.Scope was holding.
-func ReleasePaused(ctx context.Context, env *task.Env, scope string) error {
+// QueuePaused queues the deliveries that the pause of a state.Scope was holding.
+func QueuePaused(ctx context.Context, env *task.Env, scope string) error {
 	return env.EachRound(ctx, state.LanePaused(scope), port.Forever, func(items []state.Item) error {
 		return parallel.Each(items, env.Tuning.Width, func(item state.Item) error {
 			d := item.(*state.Delivery)

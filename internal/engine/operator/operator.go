@@ -153,7 +153,7 @@ func (o Operator) Unpause(ctx context.Context, scope string, by state.Decision) 
 	if err := o.setPaused(ctx, scope, by, state.EventUnpaused); err != nil {
 		return err
 	}
-	return lifecycle.ReleasePaused(ctx, o.Env, scope)
+	return lifecycle.QueuePaused(ctx, o.Env, scope)
 }
 
 func (o Operator) setPaused(ctx context.Context, scope string, by state.Decision, kind state.EventKind) error {

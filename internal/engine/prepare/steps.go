@@ -38,7 +38,7 @@ func (s *stepper) run(ctx context.Context) error {
 		}
 		if s.gone != nil {
 			s.d.Fail("", state.Event{Time: ch.Now}, s.gone, s.flow.Retry, 0)
-			return lifecycle.SuspendedBeforeDelivery(ctx, ch, s.d)
+			return lifecycle.SuspendedInConvoy(ctx, ch, s.d)
 		}
 		return s.goOn(ctx, ch)
 	})
@@ -168,7 +168,7 @@ func (s *stepper) record(ctx context.Context, ch *task.Change, result stepResult
 	case result.failure != nil:
 		d.Fail(result.failedCall, result.attempt, result.failure, result.retry, s.Jitter())
 		if d.State == state.Suspended {
-			return lifecycle.SuspendedBeforeDelivery(ctx, ch, d)
+			return lifecycle.SuspendedInConvoy(ctx, ch, d)
 		}
 		return nil
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"fmt"
+	"io"
 	"iter"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
+	"github.com/debatch/debatch/internal/split"
 )
 
 // Batch is one file, and where its records are.
@@ -215,20 +217,6 @@ func (r Reporter) explainWait(ctx context.Context, b *state.Batch, view *Batch) 
 	return err
 }
 
-// BatchMessages describes a batch's messages from one ordinal up to, but not including,
-// another. Those that are not numbered yet are left out.
-func (r Reporter) BatchMessages(ctx context.Context, id string, from, to int) ([]Message, error) {
-	b, err := r.batch(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	deliveries, err := store.PartDeliveries(ctx, r.Table, port.Part{Batch: id, From: max(from, 0), To: min(to, b.Numbered)})
-	if err != nil {
-		return nil, err
-	}
-	return r.messageViews(ctx, deliveries)
-}
-
 // BadRecord is a record that was set aside, with its line and the cause.
 type BadRecord = chunk.BadRecord
 
@@ -251,4 +239,17 @@ func (r Reporter) SetAside(ctx context.Context, id string) iter.Seq2[BadRecord, 
 		}
 		return nil
 	})
+}
+
+// WriteSetAside writes those records as JSON, one a line.
+func (r Reporter) WriteSetAside(ctx context.Context, w io.Writer, id string) error {
+	for bad, err := range r.SetAside(ctx, id) {
+		if err == nil {
+			err = split.WriteBad(w, []BadRecord{bad})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 
-	"github.com/debatch/debatch/internal/engine/port"
 	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/engine/store"
 )
@@ -34,16 +33,15 @@ const maxTimers = 1000
 
 // FailingNotices describes the notices that are next to be tried again.
 func (r Reporter) FailingNotices(ctx context.Context) (notices []Notice, err error) {
-	timers := 0
-	for listed, err := range r.Table.InLane(ctx, state.LaneTimer, port.Forever) {
-		timers++
-		if err != nil || timers > maxTimers {
-			return notices, err
-		}
-		if !store.IsNotice(listed.Key) {
+	keys, err := r.laneKeys(ctx, state.LaneTimer, maxTimers)
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		if !store.IsNotice(key) {
 			continue
 		}
-		n, err := store.Ref[state.Delivery]{Key: listed.Key}.Get(ctx, r.Table)
+		n, err := store.Ref[state.Delivery]{Key: key}.Get(ctx, r.Table)
 		if err != nil {
 			return nil, err
 		}

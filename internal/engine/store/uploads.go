@@ -10,11 +10,7 @@ import (
 
 // Unadmitted returns those of some uploads that are no batch, earliest first.
 func Unadmitted(ctx context.Context, table port.Table, uploads []port.Upload) (unknown []port.Upload, err error) {
-	refs := make([]Ref[state.Batch], len(uploads))
-	for i, upload := range uploads {
-		refs[i] = Batch(state.BatchID(upload))
-	}
-	batches, err := GetAll(ctx, table, refs)
+	batches, err := GetEach(ctx, table, uploads, func(u port.Upload) Ref[state.Batch] { return Batch(state.BatchID(u)) })
 	for i, b := range batches {
 		if !b.Exists() {
 			unknown = append(unknown, uploads[i])

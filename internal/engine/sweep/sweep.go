@@ -80,7 +80,7 @@ func (s Stage) followRoute(ctx context.Context, f *state.Flow, route string) (er
 	scope := state.Scope(f.Name, route)
 	if f.PauseOn(route) == "" {
 		// A consumer may have put a delivery in the pause's lane just as the pause ended.
-		err = lifecycle.ReleasePaused(ctx, s.Env, scope)
+		err = lifecycle.QueuePaused(ctx, s.Env, scope)
 	}
 	if config, _ := s.FlowOn(f.Name, route); err == nil && config.Continue { // rule: continue wakes what was held
 		_, err = s.Lane(ctx, state.LaneHeld(scope), port.Forever)

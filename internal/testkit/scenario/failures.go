@@ -31,7 +31,7 @@ func (c *Case) HeldUntilResumed(batches [3]string) {
 	refused := c.Suspended("A")
 	c.Contains(refused.Cause+" "+refused.Detail, "422", "no such article")
 	c.Await("order B's delivery, and A3's readiness", func() bool {
-		third, err := c.Report.BatchMessages(c.Context(), batches[2], 0, 2)
+		third, err := c.Report.RowsOf(c.Context(), state.MessageIDs(batches[2], 0, 2))
 		c.Must(err)
 		return len(third) == 2 && third[0].State == state.Ready && third[1].State == state.Delivered
 	})

@@ -13,7 +13,6 @@ import (
 
 	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/split"
 	"github.com/debatch/debatch/internal/terminal"
 )
 
@@ -72,13 +71,8 @@ func (t *target) printBody(ctx context.Context, id string) error {
 
 func (t *target) printSetAside(ctx context.Context, id string) error {
 	out := exactOutput()
-	for bad, err := range t.report.SetAside(ctx, id) {
-		if err == nil {
-			err = split.WriteBad(out, []report.BadRecord{bad})
-		}
-		if err != nil {
-			return err
-		}
+	if err := t.report.WriteSetAside(ctx, out, id); err != nil {
+		return err
 	}
 	return out.Close()
 }

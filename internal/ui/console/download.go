@@ -7,9 +7,7 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/debatch/debatch/internal/engine/report"
 	"github.com/debatch/debatch/internal/engine/state"
-	"github.com/debatch/debatch/internal/split"
 )
 
 // download sends a batch's file, the records that were set aside from it, or a message's document.
@@ -30,17 +28,7 @@ func (s *console) download(r *request) (view, error) {
 	if r.text("part") != "set-aside" {
 		return view{filename: b.Name(), write: copyOf(func() (io.ReadCloser, error) { return s.report.Body(ctx, id) })}, err
 	}
-	return view{filename: b.Name() + ".set-aside.jsonl", write: func(w io.Writer) error {
-		for bad, err := range s.report.SetAside(ctx, id) {
-			if err == nil {
-				err = split.WriteBad(w, []report.BadRecord{bad})
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	}}, err
+	return view{filename: b.Name() + ".set-aside.jsonl", write: func(w io.Writer) error { return s.report.WriteSetAside(ctx, w, id) }}, err
 }
 
 func copyOf(open func() (io.ReadCloser, error)) func(io.Writer) error {
