@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/debatch/debatch/internal/xmldoc"
+	"github.com/debatch/debatch/internal/xmldoc/xsd"
 )
 
 // Map is a .btm file.
@@ -125,8 +126,6 @@ func (a *Application) findXSLT(t *Transform) {
 
 func (m *Map) customXSLT() string { return m.tree.First("CustomXSLT").Attr("XsltPath") }
 
-const xsltNamespace = "http://www.w3.org/1999/XSL/Transform"
-
 var rootPattern = regexp.MustCompile(`^/(?:([\w.-]+):)?([\pL_][\pL\pN_.-]*)$`)
 
 // typesInXSLT reads a stylesheet as BizTalk makes them: one template matches the source's root,
@@ -145,7 +144,7 @@ func (a *Application) typesInXSLT(text string) (source, target MessageType) {
 		source = a.Type(stylesheet.Declared(match[1]) + "#" + match[2])
 	}
 	for _, n := range templates[0].Children {
-		if n.Name.Space.String() != xsltNamespace {
+		if n.Name.Space.String() != xsd.XSLT {
 			return source, a.Type(n.Name.Space.String() + "#" + n.Name.Local)
 		}
 	}

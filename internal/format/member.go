@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/tree"
 )
@@ -22,14 +23,5 @@ func WriteMember(w io.Writer, message record.Source, reading flow.Reading) error
 			return err
 		})
 	}
-	r, err := message.Open(0)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	text, err := member(r)
-	if err == nil {
-		_, err = io.Copy(w, text)
-	}
-	return err
+	return input.Through(message, member).CopyTo(w)
 }

@@ -2,7 +2,6 @@ package format
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -43,27 +42,14 @@ func Records(message record.Source, reading flow.Reading, visit func(value any) 
 	if err != nil {
 		return err
 	}
-	defer scanner.Close()
 	names := reading.FieldNames()
-	for {
-		event, err := scanner.Next()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is the source's failure
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if event.Kind != record.Record {
-			continue
-		}
+	return record.EachRecord(scanner, func(event *record.Event) error {
 		values := make([]string, len(names))
 		for i, value := range event.Fields {
 			values[i] = string(value)
 		}
-		if err := visit(tree.Row(names, values)); err != nil {
-			return err
-		}
-	}
+		return visit(tree.Row(names, values))
+	})
 }
 
 // fieldsOnly reads a message without its keys, since a record may have taken its key from one

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -164,21 +163,10 @@ func try(src record.Source, reading flow.Reading) (trial Trial, err error) {
 	if err != nil {
 		return trial, err
 	}
-	defer scanner.Close()
 	var keys survey.Tally
 	// A key has a message in each of a file's documents.
 	var document, key []byte
-	for {
-		event, err := scanner.Next()
-		if fault, ok := errors.AsType[*record.Error](err); ok {
-			return Trial{Fault: fault}, nil
-		}
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return trial, err
-		}
+	err = record.Each(scanner, func(event *record.Event) error {
 		if event.NewDocument {
 			document = strconv.AppendInt(document[:0], trial.Records, 10)
 		}
@@ -187,6 +175,13 @@ func try(src record.Source, reading flow.Reading) (trial Trial, err error) {
 			key = append(append(append(key[:0], document...), ' '), event.Key...)
 			keys.Add(key)
 		}
+		return nil
+	})
+	if fault, ok := errors.AsType[*record.Error](err); ok {
+		return Trial{Fault: fault}, nil
+	}
+	if err != nil {
+		return trial, err
 	}
 	trial.Messages, trial.Warnings = trial.Records, scanner.Summary().Warnings
 	if reading.Keyed() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/step/mediatype"
 	"github.com/debatch/debatch/internal/xmldoc"
@@ -27,7 +28,7 @@ func ReadChanged(ctx context.Context, corrected record.Source, m Message) (Resul
 		return Result{}, err
 	}
 	result.MediaType = mediaType
-	result.Write = func(w io.Writer) error { return copyTo(w, text) }
+	result.Write = text.CopyTo
 	if m.Reading.Types == nil || format.Named(m.Reading.Format).Opaque {
 		return result, nil
 	}
@@ -41,7 +42,7 @@ func ReadChanged(ctx context.Context, corrected record.Source, m Message) (Resul
 // inCharset writes a correction in the character set of the document that it replaces, or in the
 // one that it declares. An editor saves UTF-8, whatever either says.
 func inCharset(corrected record.Source, mediaType string) (record.Source, string, error) {
-	head, err := readHead(corrected)
+	head, err := input.Head(corrected, mediatype.HeadBytes)
 	if err != nil {
 		return corrected, "", err
 	}
@@ -72,7 +73,7 @@ func inCharset(corrected record.Source, mediaType string) (record.Source, string
 		return corrected, mediaType, nil
 	}
 	text := format.Recoded(corrected, own, charset)
-	if err := copyTo(io.Discard, text); err != nil {
+	if err := text.CopyTo(io.Discard); err != nil {
 		return corrected, "", refusal("the document cannot be written as %s, as the message's is: %v", cmp.Or(charset, "UTF-8"), err)
 	}
 	return text, mediaType, nil
@@ -80,7 +81,7 @@ func inCharset(corrected record.Source, mediaType string) (record.Source, string
 
 // asDeclared writes XML that an editor has saved as UTF-8 in the code page that it still declares.
 func asDeclared(corrected record.Source) (record.Source, error) {
-	head, err := readHead(corrected)
+	head, err := input.Head(corrected, mediatype.HeadBytes)
 	if own, _ := xmldoc.OwnCharset(head, ""); err != nil || own == "" || strings.HasPrefix(own, "utf-") {
 		return corrected, err
 	}
@@ -91,7 +92,7 @@ func asDeclared(corrected record.Source) (record.Source, error) {
 // checkSyntax holds a correction to its media type, unless the document that it replaces was mislabelled.
 func (m Message) checkSyntax(text record.Source, mediaType string) error {
 	if m.Document.Open != nil {
-		head, err := readHead(m.Document)
+		head, err := input.Head(m.Document, mediatype.HeadBytes)
 		looks, labelled := mediatype.StartOf(head, mediatype.Charset(m.MediaType)).Syntax(), mediatype.SyntaxOf(mediaType)
 		switch {
 		case err != nil:
@@ -140,23 +141,4 @@ func (m Message) reread(ctx context.Context, corrected record.Source, result *Re
 		result.Write = after.Write
 	}
 	return true, nil
-}
-
-func readHead(src record.Source) ([]byte, error) {
-	r, err := src.Open(0)
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return io.ReadAll(io.LimitReader(r, mediatype.HeadBytes))
-}
-
-func copyTo(w io.Writer, src record.Source) error {
-	r, err := src.Open(0)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	_, err = io.Copy(w, r)
-	return err
 }

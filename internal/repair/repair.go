@@ -14,6 +14,7 @@ import (
 
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format"
+	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/split"
 )
@@ -102,10 +103,10 @@ func Read(ctx context.Context, corrected record.Source, m Message) (Result, erro
 
 // readOpaque takes a correction as it is, as its flow does a file.
 func (m Message) readOpaque(corrected record.Source) (Result, error) {
-	if head, err := readHead(corrected); err != nil || len(head) == 0 {
+	if head, err := input.Head(corrected, 1); err != nil || len(head) == 0 {
 		return Result{}, cmp.Or(err, error(errNoRecord))
 	}
-	return Result{Records: 1, MediaType: format.MediaType(m.Reading), Write: func(w io.Writer) error { return copyTo(w, corrected) }}, nil
+	return Result{Records: 1, MediaType: format.MediaType(m.Reading), Write: corrected.CopyTo}, nil
 }
 
 func (m Message) typ() flow.Type {

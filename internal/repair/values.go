@@ -3,10 +3,10 @@ package repair
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 
+	"github.com/debatch/debatch/internal/format/input"
 	"github.com/debatch/debatch/internal/format/record"
 	"github.com/debatch/debatch/internal/format/tree"
 	"github.com/debatch/debatch/internal/step/mediatype"
@@ -36,14 +36,11 @@ func compare(documents [2]record.Source, mediaTypes [2]string) (*place, error) {
 		if document.Open == nil {
 			return nil, nil
 		}
-		r, err := document.Open(0)
-		if err != nil {
+		text, err := input.Head(document, whole.MaxBytes+1)
+		if err != nil || len(text) > whole.MaxBytes {
 			return nil, err
 		}
-		texts[i], err = io.ReadAll(io.LimitReader(r, whole.MaxBytes+1))
-		if _ = r.Close(); err != nil || len(texts[i]) > whole.MaxBytes {
-			return nil, err
-		}
+		texts[i] = text
 	}
 	root := &place{}
 	if root.addTree(was, texts[was], mediaTypes[was]) && root.addTree(now, texts[now], mediaTypes[now]) {

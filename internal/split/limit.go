@@ -2,7 +2,6 @@ package split
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/debatch/debatch/internal/format"
 	"github.com/debatch/debatch/internal/format/record"
@@ -31,21 +30,13 @@ func (s *Splitter) measureReserve() (reserve int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer scanner.Close()
 	// A tail is a scope's own text after its first record, and the longest tail of a scope in it.
 	type tail struct {
 		begun      bool
 		own, inner int64
 	}
 	open := []tail{{}}
-	for {
-		event, err := scanner.Next()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken read, not the end of a good file
-			return open[0].own + open[0].inner, nil
-		}
-		if err != nil {
-			return 0, err
-		}
+	err = record.Each(scanner, func(event *record.Event) error {
 		last := &open[len(open)-1]
 		switch {
 		case event.Kind == record.Open:
@@ -60,7 +51,9 @@ func (s *Splitter) measureReserve() (reserve int64, err error) {
 		case last.begun:
 			last.own += int64(len(event.Bytes))
 		}
-	}
+		return nil
+	})
+	return open[0].own + open[0].inner, err
 }
 
 // oversized warns of the messages that are over the flow's bytes. Each has a single record.

@@ -24,20 +24,13 @@ type Element struct {
 	Line, Start, End int64
 }
 
-// Parse returns a document's root element. With a fault comes as much as was read, or nil.
-func Parse(r io.Reader, charset string) (*Element, error) { return parse("", r, charset) }
-
-// ParseFile is Parse for a text whose elements should know the name of their file.
+// ParseFile returns a document's root element. With a fault comes as much as was read, or nil.
 func ParseFile(name string, text []byte) (*Element, error) {
-	return parse(name, bytes.NewReader(text), "")
-}
-
-func parse(file string, r io.Reader, charset string) (*Element, error) {
-	tokens, err := NewReader(r, charset)
+	tokens, err := NewReader(bytes.NewReader(text), "")
 	if err != nil {
 		return nil, err
 	}
-	document := Element{File: file}
+	document := Element{File: name}
 	if err = document.read(tokens); errors.Is(err, io.EOF) {
 		err = nil
 	}

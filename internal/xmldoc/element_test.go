@@ -1,12 +1,9 @@
 package xmldoc
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestMarkup_DeclaresWhatAncestorsDid(t *testing.T) {
-	root, err := Parse(strings.NewReader(`<a xmlns="u" xmlns:p="v"><b p:x="1"><p:c>&lt;</p:c><d xmlns=""/></b></a>`), "")
+	root, err := ParseFile("", []byte(`<a xmlns="u" xmlns:p="v"><b p:x="1"><p:c>&lt;</p:c><d xmlns=""/></b></a>`))
 	if err != nil {
 		t.Fatal(err)
 	}

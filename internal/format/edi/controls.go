@@ -45,14 +45,10 @@ func controlNeed(reading flow.Reading, read record.Progress) record.ControlNeed 
 
 // renumbering returns the dialect of a flow that gives its messages control numbers, or else nil.
 func renumbering(reading flow.Reading) *dialect {
-	for _, d := range []*dialect{x12, edifact} {
-		if d.name == reading.Format {
-			if renumbered, _ := renumbers(reading); renumbered { // the reading has been validated
-				return d
-			}
-		}
+	if renumbered, _ := renumbers(reading); !renumbered { // the reading has been validated
+		return nil
 	}
-	return nil
+	return dialects[reading.Format]
 }
 
 // IsRenumbered reports whether a place holds a control number that a flow's messages may not share with their file.

@@ -28,10 +28,7 @@ func (d *dialect) records(src record.Source, reading flow.Reading, visit func(va
 	}
 	var segments []any
 	s.visit = func(_, segment []byte) { segments = append(segments, tree.Object{s.member(segment)}) }
-	return record.Each(s, func(event *record.Event) error {
-		if event.Kind != record.Record {
-			return nil
-		}
+	return record.EachRecord(s, func(event *record.Event) error {
 		if c := disputed(event.Bytes, s.choices); c != nil {
 			return s.file.Faultf(s.began, "%q is a separator in only some of the file's interchanges, and this message has no envelope to say which it is from: "+
 				"remove envelope: none, or send those interchanges in files of their own", c)

@@ -92,15 +92,11 @@ func gunzipWithinLimit(src record.Source) record.Source {
 }
 
 func gunzipChecked(src record.Source, check func() error) record.Source {
-	return record.Source{Name: src.Name, Open: func(offset int64) (io.ReadCloser, error) {
-		r, err := src.Open(0)
-		if err != nil {
-			return nil, err
-		}
+	return Through(src, func(r io.Reader) (io.Reader, error) {
 		content := newGzipReader(r)
 		content.checkExpansion = check
-		return skip(readCloser{content, r}, offset)
-	}}
+		return content, nil
+	})
 }
 
 func checkGzipExpansion(src record.Source) error {

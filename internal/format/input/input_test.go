@@ -100,7 +100,7 @@ func TestOffsets_MapTextToFile(t *testing.T) {
 	defer locator.Close()
 	for _, units := range []int64{0, 1, 5000, 9999} {
 		text, file := 3+units*8+1, 2+units*8+2
-		if got, once := locator.FileOffset(text), FileOffset(src, enc, text); got != file || once != file {
+		if got, once := locator.FileOffset(text), NewLocator(src, enc).FileOffset(text); got != file || once != file {
 			t.Errorf("text offset %d is at %d and %d, want %d", text, got, once, file)
 		}
 		if got, err := read(src, enc, text); err != nil || got != strings.Repeat(unit, 10_000-int(units))[1:] {

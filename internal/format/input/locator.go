@@ -9,15 +9,8 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// FileOffset returns where in the file the text at textOffset comes from. It reads the file
-// again, so it is for error messages; if that read fails it returns textOffset.
-func FileOffset(src record.Source, enc encoding.Encoding, textOffset int64) int64 {
-	l := NewLocator(src, enc)
-	defer l.Close()
-	return l.FileOffset(textOffset)
-}
-
-// Locator is FileOffset for many offsets. While they rise, it reads the file only once.
+// Locator finds offsets in a file by reading it again, so it is for error messages.
+// While the offsets rise, it reads the file only once.
 type Locator struct {
 	src record.Source
 	enc encoding.Encoding
@@ -36,7 +29,7 @@ func NewLocator(src record.Source, enc encoding.Encoding) *Locator {
 
 const locatorStep = 32 << 10
 
-// FileOffset returns where in the file the text at textOffset comes from.
+// FileOffset returns where in the file the text at textOffset comes from, or textOffset if the file cannot be read.
 func (l *Locator) FileOffset(textOffset int64) int64 {
 	if l.enc == nil || textOffset == 0 {
 		return textOffset

@@ -1,14 +1,9 @@
 package json
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/debatch/debatch/internal/flow"
 	"github.com/debatch/debatch/internal/format/record"
 )
-
-// KeyOf returns the text of a string or number, as a key has it.
-func KeyOf(value jsontext.Value) []byte { return identity(value) }
 
 // EachElement visits the elements of every array that is not within another.
 func EachElement(src record.Source, encoding string, visit func(array string, element []byte)) error {
@@ -18,10 +13,8 @@ func EachElement(src record.Source, encoding string, visit func(array string, el
 	}
 	s := scanner.(*documentScanner)
 	s.everyArray = true
-	return record.Each(s, func(event *record.Event) error {
-		if event.Kind == record.Record {
-			visit(string(s.Arrays[0]), event.Bytes[event.Joint:])
-		}
+	return record.EachRecord(s, func(event *record.Event) error {
+		visit(string(s.Arrays[0]), event.Bytes[event.Joint:])
 		return nil
 	})
 }

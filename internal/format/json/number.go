@@ -9,9 +9,9 @@ import (
 	"github.com/debatch/debatch/internal/format/record"
 )
 
-// identity is textOf for a value that names or counts something. A number has one spelling, since
+// KeyOf is textOf for a value that names or counts something. A number has one spelling, since
 // writers differ: pandas gives 7 as 7.0 once its column has a gap.
-func identity(value jsontext.Value) []byte {
+func KeyOf(value jsontext.Value) []byte {
 	if value.Kind() == '0' {
 		return plainNumber(value)
 	}
@@ -23,7 +23,7 @@ func (r *rules) identity(value jsontext.Value) []byte {
 	if r.Predates(3) {
 		return textOf(value)
 	}
-	return identity(value)
+	return KeyOf(value)
 }
 
 // plainNumber writes a JSON number exactly, with no exponent and no needless zero.

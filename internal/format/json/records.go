@@ -30,10 +30,7 @@ func records(src record.Source, reading flow.Reading, visit func(value any) erro
 	if err != nil {
 		return err
 	}
-	return record.Each(scanner, func(event *record.Event) error {
-		if event.Kind != record.Record {
-			return nil
-		}
+	return record.EachRecord(scanner, func(event *record.Event) error {
 		return visitValue(event.Bytes[event.Joint:], visit)
 	})
 }

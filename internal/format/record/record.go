@@ -25,6 +25,18 @@ func (s Source) Extension() string {
 	return filepath.Ext(strings.TrimSuffix(strings.ToLower(s.Name), ".gz"))
 }
 
+// CopyTo writes the whole file to w.
+func (s Source) CopyTo(w io.Writer) error {
+	r, err := s.Open(0)
+	if err != nil {
+		return err
+	}
+	defer r.Close()
+	// Hiding the two sides' own ways to copy keeps a buffered w from passing on short writes.
+	_, err = io.Copy(struct{ io.Writer }{w}, struct{ io.Reader }{r})
+	return err
+}
+
 // Kind says what an event is.
 type Kind uint8
 
@@ -90,7 +102,7 @@ type Scanner interface {
 	Checkpoint() ([]byte, error)
 	// Position locates the latest record in the file.
 	Position() (line, offset int64)
-	// Summary is valid after io.EOF.
+	// Summary is valid after io.EOF, even once the scanner is closed.
 	Summary() Summary
 	Close() error
 }
@@ -110,6 +122,16 @@ func Each(s Scanner, visit func(*Event) error) error {
 			return err
 		}
 	}
+}
+
+// EachRecord is Each for just the events of kind Record.
+func EachRecord(s Scanner, visit func(*Event) error) error {
+	return Each(s, func(event *Event) error {
+		if event.Kind != Record {
+			return nil
+		}
+		return visit(event)
+	})
 }
 
 // Summary is what a scanner learned about the file as a whole.

@@ -38,7 +38,7 @@ func OfMessage(reading flow.Reading) flow.Reading {
 // Render writes a message, given the text that the splitter gathered for it: with its own totals,
 // and in the flow's encoding. A total may come before its records, so it reads text twice.
 func Render(w io.Writer, f record.Format, text record.Source, reading flow.Reading, controls record.Controls) error {
-	write := func(w io.Writer) error { return copySource(w, text) }
+	write := text.CopyTo
 	if restates(reading) {
 		m := message{format: f, text: text, reading: OfMessage(reading)}
 		// A record may lack its key here, as when it took it from one that is in another message.
@@ -66,17 +66,6 @@ func Render(w io.Writer, f record.Format, text record.Source, reading flow.Readi
 		return err
 	}
 	return cmp.Or(buffered.Flush(), encoded.Close())
-}
-
-func copySource(w io.Writer, src record.Source) error {
-	r, err := src.Open(0)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	// Hiding the two sides' own ways to copy keeps a buffered w from passing on short writes.
-	_, err = io.Copy(struct{ io.Writer }{w}, struct{ io.Reader }{r})
-	return err
 }
 
 // declarer changes the first write that passes through it.

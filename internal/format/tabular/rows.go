@@ -24,12 +24,18 @@ func rows(src record.Source, reading flow.Reading, visit func(row any) error) er
 	if err != nil {
 		return err
 	}
-	defer s.Close()
 	if reading.NoEnvelope && len(reading.Flat.Columns) == 0 && s.known.Names == nil {
+		_ = s.Close() // it was only opened
 		return &record.Error{Line: 1, Cause: "envelope: none has taken away the header row, and the names of the values were not kept: remove that key, or set columns"}
 	}
 	s.step = (&csvScanner{scanner: s}).next
-	return s.eachRow(func(c *cursor, r *row) error {
+	var r row
+	var c cursor
+	return record.EachRecord(s, func(e *record.Event) error {
+		c = cursor{syntax: s.syntax, text: e.Bytes, err: io.EOF}
+		if err := c.row(&r, s.state.Delimiter[0], len(s.state.Columns)); err != nil {
+			return err
+		}
 		values := make([]string, len(s.state.Columns))
 		for i, f := range r.fields {
 			values[i] = string(c.unescape(c.text[f.start:f.end], f.quoted, &s.unquoted))
@@ -41,33 +47,4 @@ func rows(src record.Source, reading flow.Reading, visit func(row any) error) er
 		}
 		return visit(tree.Row(s.state.Columns[:n], values))
 	})
-}
-
-// eachRow visits the good records of a CSV file, with a field for each column at most.
-func (s *scanner) eachRow(visit func(*cursor, *row) error) error {
-	var r row
-	var c cursor
-	return s.eachRecord(func(e *record.Event) error {
-		c = cursor{syntax: s.syntax, text: e.Bytes, err: io.EOF}
-		if err := c.row(&r, s.state.Delimiter[0], len(s.state.Columns)); err != nil {
-			return err
-		}
-		return visit(&c, &r)
-	})
-}
-
-// eachRecord visits the good records, to the end of the file.
-func (s *scanner) eachRecord(visit func(*record.Event) error) error {
-	for {
-		e, err := s.Next()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF is the source's failure
-			return nil
-		}
-		if err == nil && e.Kind == record.Record {
-			err = visit(e)
-		}
-		if err != nil {
-			return err
-		}
-	}
 }

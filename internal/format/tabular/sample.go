@@ -145,10 +145,9 @@ func EachRecord(src record.Source, reading flow.Reading, places []string, visit 
 	if err != nil {
 		return err
 	}
-	defer s.Close()
 	lines := newLineScanner(s)
 	s.step = lines.next
-	return s.eachRecord(func(e *record.Event) error {
+	return record.EachRecord(s, func(e *record.Event) error {
 		for _, first := range s.eachLine(e.Bytes) {
 			for i, selector := range selectors {
 				value, _ := lines.valueAt(selector, first, e.Bytes)

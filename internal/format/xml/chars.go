@@ -84,8 +84,8 @@ func nameEnd(b []byte, start int) int {
 	}
 }
 
-// isChar reports whether XML allows r anywhere.
-func isChar(r rune) bool {
+// IsChar reports whether XML allows r anywhere.
+func IsChar(r rune) bool {
 	if r < ' ' {
 		return r == '\n' || r == '\r' || r == '\t'
 	}
@@ -95,7 +95,7 @@ func isChar(r rune) bool {
 // charSize returns the length of the character at b[i], or 0 if it is invalid or unfinished.
 func charSize(b []byte, i int) int {
 	r, size := utf8.DecodeRune(b[i:])
-	if !isChar(r) || r == utf8.RuneError && size <= 1 {
+	if !IsChar(r) || r == utf8.RuneError && size <= 1 {
 		return 0
 	}
 	return size

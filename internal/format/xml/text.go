@@ -128,7 +128,7 @@ func (l *lexer) reference(i int) (end int, err error) {
 		return 0, l.faultAt(i, "this & starts no reference: write it as &amp;")
 	case r < 0:
 		return 0, l.faultAt(i, "the entity %s is not one of XML's five: write the character itself, or its number as in &#233;", quote(l.buf[i:end]))
-	case !isChar(r):
+	case !IsChar(r):
 		return 0, l.faultAt(i, "%s refers to a character that XML does not allow: remove it", quote(l.buf[i:end]))
 	}
 	return end, nil

@@ -109,9 +109,6 @@ func (t *Tokens) Span() (start, end int64) {
 // Line is the one on which the last token starts.
 func (t *Tokens) Line() int64 { return t.lex.locate(t.lex.start).Line }
 
-// IsChar reports whether XML allows r anywhere.
-func IsChar(r rune) bool { return isChar(r) }
-
 // IsName reports whether XML allows a name, which has no prefix, and the lexer reads it.
 func IsName(name string) bool {
 	return name != "" && len(name) <= maxNameBytes && nameEnd([]byte(name), 0) == len(name)

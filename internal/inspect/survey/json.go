@@ -106,10 +106,8 @@ func surveyJSONLines(src record.Source, hint *flow.Reading) (*Result, error) {
 		return nil, err
 	}
 	var lines jsonCensus
-	err = record.Each(scanner, func(event *record.Event) error {
-		if event.Kind == record.Record {
-			lines.add(event.Bytes)
-		}
+	err = record.EachRecord(scanner, func(event *record.Event) error {
+		lines.add(event.Bytes)
 		return nil
 	})
 	return &Result{Format: jsonLines, Encoding: hint.Encoding, Candidates: []Candidate{lines.candidate()}}, err
