@@ -93,10 +93,7 @@ var (
 
 // checkPlaceholders checks those of each endpoint that a flow has used against what its messages have.
 func (d *decoder) checkPlaceholders(flowNode *node, f *flow.Flow) {
-	var fields []string
-	for _, field := range f.Reading.Fields {
-		fields = append(fields, field.Name)
-	}
+	fields := f.Reading.FieldNames()
 	for _, use := range d.used {
 		isNotify, what := use.at == flowNode.child("notify"), "this address"
 		if use.Named != nil {

@@ -23,7 +23,7 @@ func (d *decoder) refuseNeedless(n *node, f *flow.Flow) {
 		needless bool
 		why      string
 	}{
-		{"headers", n.child("headers"), !calls(func(e flow.Endpoint) bool { return e.Scheme == flow.HTTP && e.Named == nil }), noURL},
+		{"headers", n.child("headers"), !calls(flow.Endpoint.TakesHeaders), noURL},
 		{"timeout", n.child("timeout"), !calls(func(e flow.Endpoint) bool { return !connector.KindOf(e.Scheme).Local }), "it does not apply to folders"},
 		{"concurrency.steps", n.child("concurrency").child("steps"), len(f.AllSteps()) == 0, "the flow has no steps"},
 		{"concurrency.to", n.child("concurrency").child("to"), f.Ordering.OneConvoy, "the flow is one convoy, which goes one message at a time"},

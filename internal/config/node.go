@@ -177,10 +177,8 @@ func (r yamlReader) readMapping(n *node, pairs []*ast.MappingValueNode) error {
 		switch {
 		case err != nil:
 			return err
-		case pair.Key.IsMergeKey() && child.kind == list:
-			merged = append(merged, child.children...)
 		case pair.Key.IsMergeKey():
-			merged = append(merged, child)
+			merged = append(merged, items(child)...)
 		case n.child(child.name) != nil:
 			return fmt.Errorf("%s: %q is already set at %s: remove one of them", child.where, child.name, n.child(child.name).where)
 		default:

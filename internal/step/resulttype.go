@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"mime"
 	"slices"
 	"strings"
 
@@ -22,11 +21,6 @@ const (
 // serversDefaults are the media types that servers give when their programs have chosen none.
 var serversDefaults = []string{"", plainText, html, "application/octet-stream", "binary/octet-stream"}
 
-func nameOf(mediaType string) string {
-	name, _, _ := mime.ParseMediaType(mediaType)
-	return name
-}
-
 // mediaType is the one that the config sets, or else that the step states, or else that infer finds.
 func (r *result) mediaType(ctx context.Context) (string, error) {
 	step, before := r.call.Step, r.call.Body.ContentType
@@ -40,7 +34,7 @@ func (r *result) mediaType(ctx context.Context) (string, error) {
 	if err := r.refuseNonDocument(ctx, start); err != nil {
 		return "", err
 	}
-	if slices.Contains(serversDefaults, nameOf(r.stated)) {
+	if slices.Contains(serversDefaults, mediatype.Name(r.stated)) {
 		return r.infer(ctx)
 	}
 	// text/xml for application/xml changes nothing that a receiver should see.
@@ -66,8 +60,8 @@ func (r *result) refuseNonDocument(ctx context.Context, start mediatype.Start) e
 	if len(start) == 0 && r.body.Size <= mediatype.HeadBytes {
 		return &outbound.Failure{Cause: "the result is blank", Detail: "the step must give the new document, or the same one"}
 	}
-	isHTML := start.IsPage() || start.IsHTML() && !outbound.IsXML(r.stated) || nameOf(r.stated) == html && start.Syntax() == mediatype.None
-	if !isHTML || nameOf(r.call.Body.ContentType) == html {
+	isHTML := start.IsPage() || start.IsHTML() && !outbound.IsXML(r.stated) || mediatype.Name(r.stated) == html && start.Syntax() == mediatype.None
+	if !isHTML || mediatype.Name(r.call.Body.ContentType) == html {
 		return nil
 	}
 	if given, err := startOf(ctx, r.call.Body); err != nil || given.IsHTML() && start.IsHTML() && given.IsPage() == start.IsPage() {
@@ -111,7 +105,7 @@ func (r *result) infer(ctx context.Context) (string, error) {
 	var changed string
 	looks := mediatype.StartOf(r.head, charset).Syntax()
 	switch {
-	case looks == mediatype.None && was == mediatype.None, looks == mediatype.XML && (was == mediatype.XML || nameOf(before) == html):
+	case looks == mediatype.None && was == mediatype.None, looks == mediatype.XML && (was == mediatype.XML || mediatype.Name(before) == html):
 		return unchanged, nil
 	case looks == mediatype.None:
 		return as(plainText), nil

@@ -56,10 +56,7 @@ func ConnectWith(ctx context.Context, cfg aws.Config, stackName string) (*Stack,
 	case err != nil:
 		return nil, Explain(fmt.Errorf("find stack %q: %w", stackName, err))
 	}
-	return newStack(cfg, out.Stacks[0])
-}
-
-func newStack(cfg aws.Config, found types.Stack) (*Stack, error) {
+	found := out.Stacks[0]
 	s := &Stack{Name: aws.ToString(found.StackName), Region: cfg.Region, Outputs: map[string]string{}, cfg: cfg}
 	for _, output := range found.Outputs {
 		s.Outputs[aws.ToString(output.OutputKey)] = aws.ToString(output.OutputValue)

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
@@ -47,7 +48,7 @@ type caller struct {
 	env     spec.Env
 	secrets *secret.Cache
 	pools   pools
-	tokens  tokens
+	grants  sync.Map // of *grant, by its client's settings
 	signer  *v4.Signer
 }
 

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -20,9 +19,6 @@ import (
 
 // renewEarly is how long before its end a token is replaced, unless that is much of its life.
 const renewEarly = 30 * time.Second
-
-// tokens holds a *grant for each client, by its settings.
-type tokens struct{ grants sync.Map }
 
 // grant is one client's token. Calls that need one at the same time share one request for it.
 type grant struct {
@@ -39,7 +35,7 @@ func (x *exchange) accessToken(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	entry, _ := x.tokens.grants.LoadOrStore(string(key), &grant{lock: make(chan struct{}, 1)})
+	entry, _ := x.grants.LoadOrStore(string(key), &grant{lock: make(chan struct{}, 1)})
 	g := entry.(*grant)
 	select {
 	case g.lock <- struct{}{}:

@@ -76,7 +76,7 @@ func (x *exchange) address() (string, error) {
 		fault = "write it as https://HOST/PATH, with no quotes, and percent-encode spaces and a password's punctuation"
 	case slices.ContainsFunc(flow.Template(address).Names(), func(name string) bool { return !slices.Contains(hiddenPlaceholders, name) }):
 		fault = "its only placeholders may be {key}, {flow}, {batch} and {id}: put any other in a header"
-	case x.own.TLS != TLS{} && x.own.Auth.OAuth2 == nil && !strings.HasPrefix(strings.ToLower(address), "https:"):
+	case x.own.TLS != TLS{} && x.own.Auth.OAuth2 == nil && !isHTTPS(address):
 		fault = "the endpoint has tls, so make it an https URL"
 	default:
 		return x.call.ExpandURL(address)

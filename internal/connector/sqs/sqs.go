@@ -22,6 +22,7 @@ import (
 	"github.com/debatch/debatch/internal/connector/pointer"
 	"github.com/debatch/debatch/internal/connector/spec"
 	"github.com/debatch/debatch/internal/flow"
+	"github.com/debatch/debatch/internal/format/xml"
 )
 
 // Kind is sqs:URL. A queue is sent a document's S3 address, which only a stack has.
@@ -128,9 +129,7 @@ func attributes(call outbound.Call, form, facts string) map[string]types.Message
 }
 
 // refusedByQueues reports whether a character is outside those that SQS takes, which are XML's.
-func refusedByQueues(c rune) bool {
-	return c < ' ' && c != '\t' && c != '\n' && c != '\r' || c == 0xfffe || c == 0xffff
-}
+func refusedByQueues(c rune) bool { return !xml.IsChar(c) }
 
 func queueRegion(url string) string {
 	if match := regionInURL.FindStringSubmatch(url); match != nil {

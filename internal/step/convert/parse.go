@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"mime"
 
 	"github.com/debatch/debatch/internal/connector/outbound"
 	"github.com/debatch/debatch/internal/flow"
@@ -41,7 +40,7 @@ func parse(ctx context.Context, call outbound.Call, document []byte) (value any,
 		return nil, 0, err
 	}
 	var records tree.Stream
-	switch name, own := baseType(mediaType), call.Reading; {
+	switch name, own := mediatype.Name(mediaType), call.Reading; {
 	case syntax == mediatype.JSON:
 		value, fault := tree.FromJSON(text)
 		if fault != nil {
@@ -50,7 +49,7 @@ func parse(ctx context.Context, call outbound.Call, document []byte) (value any,
 		return value, fromJSON, nil
 	case tree.IsJSONLines(name):
 		records, from = jsonLines(text), fromJSON
-	case own != nil && baseType(format.MediaType(*own)) == name:
+	case own != nil && mediatype.Name(format.MediaType(*own)) == name:
 		reading := *own
 		if decoded {
 			reading.OutputEncoding = "utf-8" // whatever the text itself declares
@@ -67,11 +66,6 @@ func parse(ctx context.Context, call outbound.Call, document []byte) (value any,
 		return value, from, err
 	}
 	return records, from, nil
-}
-
-func baseType(mediaType string) string {
-	name, _, _ := mime.ParseMediaType(mediaType)
-	return name
 }
 
 func originOf(name flow.Format) origin {

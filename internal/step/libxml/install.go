@@ -54,9 +54,6 @@ func findPython(ctx context.Context) (*python, error) {
 		ErrNotInstalled, names[0], pythonVariable)
 }
 
-// ownLxml returns a folder with the lxml for this Python.
-func (p *python) ownLxml(ctx context.Context) (string, error) { return p.lxml(ctx, p.Tag) }
-
 // lxml returns a folder in the user's cache with one build of lxml, which pip chooses by
 // options. The folder appears whole, so processes may race to install it.
 func (p *python) lxml(ctx context.Context, tag string, options ...string) (string, error) {
@@ -118,6 +115,6 @@ func Interpreter(ctx context.Context) (executable, lxml string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	lxml, err = p.ownLxml(ctx)
+	lxml, err = p.lxml(ctx, p.Tag)
 	return p.Executable, lxml, err
 }

@@ -98,15 +98,13 @@ func (p *Pool) take(ctx context.Context) (*worker, error) {
 	return best, nil
 }
 
-func (p *Pool) start(ctx context.Context) (*worker, error) {
+func (p *Pool) start(ctx context.Context) (_ *worker, err error) {
 	if p.python == nil {
-		found, err := findPython(ctx)
-		if err != nil {
+		if p.python, err = findPython(ctx); err != nil {
 			return nil, err
 		}
-		p.python = found
 	}
-	lxml, err := p.python.ownLxml(ctx)
+	lxml, err := p.python.lxml(ctx, p.python.Tag)
 	if err != nil {
 		return nil, err
 	}

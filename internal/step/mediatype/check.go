@@ -42,6 +42,12 @@ func SyntaxOf(mediaType string) Syntax {
 	return None
 }
 
+// Name is a media type without its parameters, in lower case.
+func Name(mediaType string) string {
+	name, _, _ := mime.ParseMediaType(mediaType)
+	return name
+}
+
 // Charset is a media type's, in lower case, or empty.
 func Charset(mediaType string) string {
 	_, params, _ := mime.ParseMediaType(mediaType)
@@ -64,7 +70,7 @@ func Check(document io.Reader, mediaType string) error {
 	}
 	text := transform.NewReader(document, transform.Chain(decoder, encoding.UTF8Validator))
 	if syntax == JSON {
-		return checkJSON(text)
+		return checkValue(new(jsontext.Decoder), text)
 	}
 	return checkLines(text)
 }
@@ -79,8 +85,6 @@ func decoderOf(charset string) (transform.Transformer, error) {
 }
 
 var errNoValue = errors.New("it has no value")
-
-func checkJSON(text io.Reader) error { return checkValue(new(jsontext.Decoder), text) }
 
 func checkValue(tokens *jsontext.Decoder, text io.Reader) error {
 	// JSON's grammar allows a repeated name, and an escape that is half of a surrogate pair.

@@ -1,6 +1,7 @@
 package xslt
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,30 +25,26 @@ var (
 // refuseForeign finds what only Microsoft's processor has.
 func refuseForeign(elements []*xmldoc.Element) error {
 	first, names := microsoftFunctions(elements)
-	script := slices.IndexFunc(elements, func(e *xmldoc.Element) bool { return e.Is(msxsl, "script") })
-	const remedy = "write each as a template or an EXSLT func:function, or use EXSLT's own, such as exsl:node-set and date:date-time"
-	if script >= 0 {
-		for _, e := range elements {
-			if !e.Is(msxsl, "script") {
-				continue
-			}
+	var script *xmldoc.Element // the first
+	for _, e := range elements {
+		if e.Is(msxsl, "script") {
+			script = cmp.Or(script, e)
 			for _, head := range scriptFunction.FindAllStringSubmatch(e.Text, -1) {
 				names = append(names, e.Get("implements-prefix")+":"+head[1])
 			}
 		}
-		if len(names) == 0 {
-			return elements[script].Errorf("msxsl:script needs .NET, and nothing calls it: remove it")
-		}
-		return elements[script].Errorf("msxsl:script needs .NET: remove it, and replace %s: %s", list(names), remedy)
 	}
-	if len(names) > 0 {
-		return first.Errorf("only .NET has %s: %s", list(names), remedy)
+	const remedy = "write each as a template or an EXSLT func:function, or use EXSLT's own, such as exsl:node-set and date:date-time"
+	list := strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+	switch {
+	case script != nil && names == nil:
+		return script.Errorf("msxsl:script needs .NET, and nothing calls it: remove it")
+	case script != nil:
+		return script.Errorf("msxsl:script needs .NET: remove it, and replace %s: %s", list, remedy)
+	case names != nil:
+		return first.Errorf("only .NET has %s: %s", list, remedy)
 	}
 	return nil
-}
-
-func list(names []string) string {
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
 }
 
 // microsoftFunctions lists the calls into Microsoft's namespaces, and the first element with one.

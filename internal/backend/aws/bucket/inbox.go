@@ -62,7 +62,7 @@ func (in *Inbox) Open(ctx context.Context, upload port.Upload, offset int64) (io
 		return nil, err
 	}
 	version, etag := pin(upload.Version)
-	return in.client.open(ctx, at, version, etag, offset)
+	return in.client.open(ctx, at, version, etag, offset, 0)
 }
 
 // Upload sends a file to a flow's folder, under its own name. It makes one version at most.

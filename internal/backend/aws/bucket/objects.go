@@ -45,8 +45,7 @@ func (o *Objects) OpenRange(ctx context.Context, name string, offset, length int
 	if length == 0 {
 		return http.NoBody, nil // S3 has no way to ask for that
 	}
-	r := &reader{ctx: ctx, client: o.client.s3, at: o.locate(name), stall: stallTime, offset: offset, end: offset + length, size: -1}
-	return r.start()
+	return o.client.open(ctx, o.locate(name), "", "", offset, offset+length)
 }
 
 // Remove implements port.Objects. What it deletes stays recoverable until the bucket's

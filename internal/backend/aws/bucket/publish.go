@@ -171,14 +171,10 @@ func (c *Client) stream(ctx context.Context, o object, body outbound.Body) error
 			return &spec.BodyError{Err: err}
 		}
 		defer document.Close()
-		_, err = io.Copy(out, document)
-		switch {
-		case w.err != nil:
-			return w.err
-		case err != nil:
+		if _, err := io.Copy(out, document); err != nil && w.err == nil {
 			return &spec.BodyError{Err: err}
 		}
-		return nil
+		return w.err
 	})
 	return err
 }

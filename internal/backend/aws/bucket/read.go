@@ -48,15 +48,11 @@ type reader struct {
 // Open reads the current version of an object. If that is replaced and the read must resume,
 // it fails rather than mix the two. It pins by ETag, which needs no s3:GetObjectVersion.
 func (c *Client) Open(ctx context.Context, at Location) (io.ReadCloser, error) {
-	return c.open(ctx, at, "", "", 0)
+	return c.open(ctx, at, "", "", 0, 0)
 }
 
-func (c *Client) open(ctx context.Context, at Location, version, etag string, offset int64) (io.ReadCloser, error) {
-	r := &reader{ctx: ctx, client: c.s3, at: at, version: version, etag: etag, stall: stallTime, offset: offset, size: -1}
-	return r.start()
-}
-
-func (r *reader) start() (io.ReadCloser, error) {
+func (c *Client) open(ctx context.Context, at Location, version, etag string, offset, end int64) (io.ReadCloser, error) {
+	r := &reader{ctx: ctx, client: c.s3, at: at, version: version, etag: etag, stall: stallTime, offset: offset, end: end, size: -1}
 	err := r.connect()
 	if sdk.Status(err) == http.StatusRequestedRangeNotSatisfiable {
 		return http.NoBody, nil // the offset is the end
