@@ -35,7 +35,7 @@ func Enqueue(ctx context.Context, ch *task.Change, d *state.Delivery) error {
 	}
 	convoy.Renumber(d) // rule: a route numbers its own messages
 	AssignPosition(ch, convoy, d)
-	ScheduleDelivery(ch, convoy) // rule: a delivery's convoy is due
+	QueueConvoy(ch, convoy) // rule: a delivery's convoy is due
 	return nil
 }
 
@@ -49,8 +49,8 @@ func LinkTo(ref store.Ref[state.Link], d *state.Delivery) *state.Link {
 	return link
 }
 
-// ScheduleDelivery queues a convoy whose consumer has something new to send, or to pass over.
-func ScheduleDelivery(ch *task.Change, convoy *state.Convoy) {
+// QueueConvoy queues a convoy whose consumer has something new to send, or to pass over.
+func QueueConvoy(ch *task.Change, convoy *state.Convoy) {
 	convoy.MarkDue(ch.Overdue)
 	ch.Put(convoy)
 	ch.Send(convoy.Entry())
@@ -132,7 +132,7 @@ func SuspendedInConvoy(ctx context.Context, ch *task.Change, d *state.Delivery) 
 	}
 	convoy, err := task.Get(ctx, ch, store.Convoy(d.ConvoyKey()))
 	if err == nil {
-		ScheduleDelivery(ch, convoy)
+		QueueConvoy(ch, convoy)
 	}
 	return err
 }

@@ -32,7 +32,7 @@ func Busy(ctx context.Context, ch *task.Change, d *state.Delivery) (why string, 
 		}
 		convoy.Lease = state.Lease{}
 	}
-	ScheduleDelivery(ch, convoy)
+	QueueConvoy(ch, convoy)
 	return "", nil
 }
 
@@ -58,7 +58,7 @@ func Skip(ctx context.Context, ch *task.Change, d *state.Delivery, event state.E
 		if err != nil {
 			return "", err
 		}
-		ScheduleDelivery(ch, convoy)
+		QueueConvoy(ch, convoy)
 	}
 	if d.Merge != nil {
 		ch.Start(d.Job())
@@ -121,7 +121,7 @@ func skipUndecodable(ctx context.Context, ch *task.Change, d *state.Delivery, ev
 		return "", err
 	}
 	if convoy.Exists() {
-		ScheduleDelivery(ch, convoy)
+		QueueConvoy(ch, convoy)
 	}
 	return "", DeliveryFinished(ctx, ch, d)
 }

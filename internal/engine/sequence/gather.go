@@ -150,7 +150,7 @@ func (r *gatherer) assignPosition(ctx context.Context, ch *task.Change, d *state
 		}
 	}
 	if d.Finished() || d.State == state.Suspended {
-		lifecycle.ScheduleDelivery(ch, convoy)
+		lifecycle.QueueConvoy(ch, convoy)
 	}
 	return nil
 }

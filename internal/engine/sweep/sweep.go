@@ -99,7 +99,7 @@ func (s Stage) wakeHeldOfFormat1(ctx context.Context, f *state.Flow) error {
 			return s.Update(ctx, func(ch *task.Change) error {
 				convoy, err := store.Convoy(d.ConvoyKey()).Get(ctx, s.Table)
 				if err == nil && convoy.Lane == "" && convoy.Delivered+1 == d.Position {
-					lifecycle.ScheduleDelivery(ch, convoy)
+					lifecycle.QueueConvoy(ch, convoy)
 				}
 				return err
 			})
