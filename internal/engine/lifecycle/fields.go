@@ -91,8 +91,9 @@ func disputedField(ctx context.Context, env *task.Env, choices flow.Choices, d *
 	if err != nil || merged.Merge == nil {
 		return d.Mixed[used], err
 	}
-	whole := d.ConditionFacts(b.Name())
+	whole, expired := d.ConditionFacts(b.Name()), merged.Merge.Members
 	_, err = store.EachMember(ctx, env.Table, merged, 0, func(member *state.Delivery) (more bool, err error) {
+		expired--
 		if member.State == state.Skipped && !merged.Finished() {
 			return true, nil // it was left out
 		}
@@ -106,5 +107,8 @@ func disputedField(ctx context.Context, env *task.Env, choices flow.Choices, d *
 		}
 		return field == "", err
 	})
+	if field == "" && expired > 0 {
+		field = d.Mixed[used] // a resend can outlive the members that would show whether its records agree
+	}
 	return field, err
 }

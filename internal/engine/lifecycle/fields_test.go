@@ -84,3 +84,21 @@ func TestRepairNeverPassesByAStepThatCameAfterItsFile(t *testing.T) {
 	e.Drain()
 	e.ExpectArrivals("rest", "A1")
 }
+
+func TestAResendThatOutlivesItsMembersIsNotRoutedByOneOfThem(t *testing.T) {
+	const merging = withPlant + "end: {count: 2}, merge: All, keep: 1h, "
+	e := enginetest.New(t, merging+"to: 'lambda:rest'")
+	e.Upload(`<B><R k="A" p="N"/></B>`)
+	e.Upload(`<B><R k="A" p="S"/></B>`)
+	sendAgain(t, e, e.Calls[0].ID)
+
+	e.Reconfigure(merging + byPlant)
+	e.Wait(time.Minute)
+	id := expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
+
+	e.Wait(3 * time.Hour)
+	enginetest.Check(t, operator.Operator{Env: e.Env}.Resume(t.Context(), id, enginetest.OnCall))
+	e.Drain()
+	expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
+	e.ExpectArrivals("north", "")
+}
