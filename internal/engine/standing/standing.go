@@ -62,7 +62,11 @@ func (r *reader) standing(d *state.Delivery) Standing {
 	for _, outcome := range d.Routes {
 		route := Route{Name: outcome.Name, ID: state.CopyID(cmp.Or(d.MergedInto, d.ID), outcome.Name), State: outcome.State}
 		if c := r.deliveries.Items[store.Delivery(route.ID)]; c != nil && d.State == state.Routed {
-			route.State, s.waits = cmp.Or(c.State, state.Ready), append(s.waits, r.standing(c).waits...)
+			waits := []Wait{{For: "its consumer", On: route.ID, Since: d.Latest().Time}}
+			if c.Exists() { // the write that routes a delivery may show in it before it shows in the copy
+				waits = r.standing(c).waits
+			}
+			route.State, s.waits = cmp.Or(c.State, state.Ready), append(s.waits, waits...)
 			if c.State == state.Suspended && s.Suspension == nil {
 				s.State, s.HeldBy, s.Suspension = state.Suspended, c.ID, c.Suspension
 			}

@@ -61,6 +61,18 @@ func TestAsBadAsItsWorstRouteAndMovingWithItsBest(t *testing.T) {
 	}
 }
 
+func TestIsMovingWhileARoutesCopyDoesNotShowYet(t *testing.T) {
+	e := enginetest.New(t, twoRoutes)
+	answer(e, map[string]error{"erp": refusal})
+	batch := e.Upload(enginetest.Records("a"))
+	unseen, err := store.Delivery(state.CopyID(state.MessageID(batch, 0), "erp")).Get(t.Context(), e.Table)
+	enginetest.Check(t, err)
+	var tx store.Tx
+	tx.Delete(unseen)
+	enginetest.Check(t, tx.Commit(t.Context(), e.Table))
+	expect(t, e, batch, state.Routed, standing.OnItsWay, standing.Moving)
+}
+
 func TestWaitsForTheHeadOfItsConvoy(t *testing.T) {
 	e := enginetest.New(t, enginetest.ByKey)
 	e.Refuse("a")
