@@ -34,7 +34,9 @@ func (r *result) mediaType(ctx context.Context) (string, error) {
 	if err := r.refuseNonDocument(ctx, start); err != nil {
 		return "", err
 	}
-	if slices.Contains(serversDefaults, mediatype.Name(r.stated)) {
+	// A function URL or API Gateway calls every reply JSON, unless its function says otherwise.
+	gatewaysDefault := mediatype.Name(r.stated) == "application/json" && start.Syntax() == mediatype.XML && mediatype.SyntaxOf(before) == mediatype.XML
+	if gatewaysDefault || slices.Contains(serversDefaults, mediatype.Name(r.stated)) {
 		return r.infer(ctx)
 	}
 	// text/xml for application/xml changes nothing that a receiver should see.
