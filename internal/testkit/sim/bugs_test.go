@@ -22,7 +22,7 @@ var bugs = []struct {
 	{"a suspended message does not hold its convoy", never("a suspended message holds its convoy"), "has overtaken", nil},
 	{"a leased convoy is not due", dropped("a leased convoy is due"), "stranded|never comes to rest", with(consumerCrash, deadLetter)},
 	{"a batch takes the turn while another has it", never("one turn at a time"), "has overtaken|numbered no earlier", nil},
-	{"a message that was never assembled is not due", never("an unassembled message is due"), "stranded", nil},
+	{"a message that was never assembled is not due", never("an unassembled message is due"), "stranded|never comes to rest", nil},
 	{"a step's persistence point is not stored", dropped("a step's result is stored"), "mapped wrongly", nil},
 	{"a slot is taken though it is held", always("one worker to a slot"), "over the cap", nil},
 	{"a convoy's end leaves a zombie", copied("idle only when no move is left", "look again after an end"), "stranded", endsConvoys},

@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"time"
@@ -65,6 +66,11 @@ func (s *scheduler) spawn(kind string, after time.Duration, work func()) {
 	w := &worker{name: kind + strconv.Itoa(s.spawned), wakes: s.now.Add(after)}
 	w.resume, w.stop = iter.Pull(func(yield func(struct{}) bool) {
 		w.yield = yield
+		defer func() {
+			if cause := recover(); cause != nil { // iter.Pull would pass it on without the worker's stack
+				panic(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			}
+		}()
 		work()
 	})
 	s.enqueue(w)
