@@ -116,20 +116,25 @@ func (m Message) checkSyntax(text record.Source, mediaType string) error {
 }
 
 // reread takes the correction's fields and records as the flow reads them. It reports false if the
-// flow cannot read the message's own from the document that is replaced.
+// flow cannot read the message's own from the document that is replaced or, if that is lost, cannot
+// read the correction.
 func (m Message) reread(ctx context.Context, corrected record.Source, result *Result) (bool, error) {
-	if m.Document.Open == nil || outbound.Extension(m.MediaType) != outbound.Extension(format.MediaType(m.Reading)) {
+	if outbound.Extension(m.MediaType) != outbound.Extension(format.MediaType(m.Reading)) {
 		return false, nil
 	}
 	unaided := m
 	if !format.IsEDI(m.Reading) {
 		unaided.Fields = nil // so that none is supplied
 	}
-	before, err := Read(ctx, m.Document, unaided)
+	lost, specimen := m.Document.Open == nil, m.Document
+	if lost {
+		specimen = corrected
+	}
+	before, err := Read(ctx, specimen, unaided)
 	if _, unreadable := errors.AsType[*record.Error](err); unreadable {
 		return false, nil
 	}
-	if err != nil || !maps.Equal(before.Fields, m.Fields) {
+	if err != nil || !lost && !maps.Equal(before.Fields, m.Fields) {
 		return false, err
 	}
 	after, err := Read(ctx, corrected, m)
@@ -137,6 +142,9 @@ func (m Message) reread(ctx context.Context, corrected record.Source, result *Re
 		return false, err
 	}
 	result.Fields, result.Spread, result.Records = after.Fields, after.Spread, max(m.Records+after.Records-before.Records, 1)
+	if lost {
+		result.Records = after.Records
+	}
 	if format.IsEDI(m.Reading) {
 		result.Write = after.Write
 	}

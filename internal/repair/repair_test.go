@@ -124,6 +124,15 @@ func TestReadChanged(t *testing.T) {
 	}
 }
 
+func TestReadChanged_ReadsTheCorrectionOfALostDocumentIfTheFlowCan(t *testing.T) {
+	result, err := repair.ReadChanged(t.Context(), inputtest.File("corrected", `<R><O k="A"><p>S</p></O></R>`), repair.Message{
+		Reading: formattest.Reading(t, document), Key: "A", Records: 2, Fields: map[string]string{"plant": "N"}, MediaType: "application/xml",
+	})
+	if err != nil || result.Fields["plant"] != "S" || result.Records != 1 {
+		t.Errorf("got %v, %d records, %v; want plant S and one record", result.Fields, result.Records, err)
+	}
+}
+
 func TestReadChanged_FollowsEmptyAndMixedFields(t *testing.T) {
 	for _, c := range []struct {
 		plant          string

@@ -1,11 +1,13 @@
 package lifecycle_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/debatch/debatch/internal/engine/lifecycle"
 	"github.com/debatch/debatch/internal/engine/operator"
+	"github.com/debatch/debatch/internal/engine/state"
 	"github.com/debatch/debatch/internal/testkit/enginetest"
 	"github.com/debatch/debatch/internal/testkit/inputtest"
 )
@@ -101,4 +103,18 @@ func TestAResendThatOutlivesItsMembersIsNotRoutedByOneOfThem(t *testing.T) {
 	e.Drain()
 	expectSuspended(t, e, "A", lifecycle.CauseRecordsDisagree)
 	e.ExpectArrivals("north", "")
+}
+
+func TestRepairOfAResendThatOutlivesItsBatchIsRefused(t *testing.T) {
+	e := enginetest.New(t, withPlant+"end: {count: 1}, merge: All, keep: 1h, "+byPlant)
+	e.Upload(`<B><R k="A" p="N"/></B>`)
+	e.RefuseAt("north")
+	sendAgain(t, e, state.CopyID(e.Calls[0].ID, "north"))
+	e.Wait(3 * time.Hour)
+
+	id := expectSuspended(t, e, "A", "403 Forbidden")
+	err := operator.Operator{Env: e.Env}.ResumeWith(t.Context(), id, enginetest.OnCall, inputtest.File("repaired.xml", `<All><B><R k="A" p="S"/></B></All>`))
+	if err == nil || !strings.Contains(err.Error(), "past its flow's keep") {
+		t.Errorf("got %v, want a refusal that names the cause", err)
+	}
 }

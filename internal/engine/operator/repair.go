@@ -76,6 +76,9 @@ func (o Operator) describe(ctx context.Context, d *state.Delivery) (repair.Messa
 	if err != nil {
 		return repair.Message{}, err
 	}
+	if !b.Exists() || b.State == state.BatchExpired { // a merged message's resend can outlive the rules that read it
+		return repair.Message{}, notNow(d.ID, "its file is past its flow's keep, so a correction cannot be read: skip it, and upload the corrected records")
+	}
 	was := repair.Message{
 		Source: b.Name(), Key: d.Key, Type: d.Type, Records: d.Holds(), Fields: d.Fields, Spread: d.Spread,
 		MediaType: document.MediaType(*cmp.Or(d.Document, &state.Document{}), d.Syntax),
